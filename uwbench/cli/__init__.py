@@ -1,0 +1,44 @@
+"""The command line: parsing and printing only. Commands import their work when they run, so `--help` is instant."""
+
+import logging
+from typing import Any
+
+import click
+
+from uwbench import __version__
+from uwbench.cli import benchmark, enhance, share, simulate, train
+from uwbench.errors import UwbenchError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UwbenchError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+class _AboveTheBar(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        import sys
+
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), sys.stderr)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__)
+def main() -> None:
+    """Enhance underwater photos and clips, simulate water, train networks and benchmark methods."""
+    log = logging.getLogger("uwbench")
+    log.setLevel(logging.INFO)
+    log.handlers = [_AboveTheBar()]
+
+
+for module in (enhance, simulate, train, benchmark, share):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

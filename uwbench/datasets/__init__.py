@@ -1,0 +1,65 @@
+"""Test sets. A module here that declares a `Dataset` appears in the CLI, the demo and the leaderboard."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from uwbench.catalog import Catalog
+from uwbench.files import PathLike
+from uwbench.pixels import Image
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One test image. `load` gives the input and its reference, if it has one; it is called from worker threads.
+
+    `recipe` is set for a rendered input, whose last bit may differ between machines. It is fingerprinted in the
+    input's place.
+    """
+
+    name: str
+    load: Callable[[], tuple[Image, Image | None]]
+    group: str = ""
+    recipe: str = ""
+
+    def fingerprint(self, image: Image, reference: Image | None) -> str:
+        digest = hashlib.sha256(self.recipe.encode())
+        for pixels in (None if self.recipe else image, reference):
+            if pixels is not None:
+                digest.update(f"{pixels.shape} {pixels.dtype}".encode())
+                digest.update(pixels.tobytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`samples` lists the set, given the data folder. `collection` is where its images come from, as training
+    lists name it."""
+
+    name: str
+    summary: str
+    samples: Callable[[Path | None], Sequence[Sample]]
+    paired: bool
+    collection: str = ""
+
+
+DATASETS = Catalog(__name__, Dataset, "data set")
+
+
+def data_folder(data: PathLike | None) -> Path | None:
+    """The folder that holds `UIEB/`, `BSDS500/` and so on: the one given, or else `UWBENCH_DATA`."""
+    chosen = data or os.environ.get("UWBENCH_DATA")
+    return Path(chosen).expanduser() if chosen else None
+
+
+def find_dataset(name: "PathLike | Dataset") -> Dataset:
+    """A record, the name of one, or the user's own folder."""
+    from uwbench.datasets._folders import own_dataset
+
+    if isinstance(name, Dataset):
+        return name
+    if (isinstance(name, os.PathLike) or not DATASETS.get(name)) and Path(name).is_dir():
+        return own_dataset(Path(name))
+    return DATASETS.find(str(name))

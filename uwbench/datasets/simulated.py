@@ -1,0 +1,19 @@
+"""BSDS500's test photos under simulated water. Photos: Arbeláez et al., "Contour Detection and Hierarchical Image
+Segmentation", IEEE TPAMI, 2011."""
+
+from pathlib import Path
+
+from uwbench.datasets import Dataset, Sample
+from uwbench.datasets._folders import Download
+from uwbench.datasets._rendered import rendered_samples
+
+_ADDRESS = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html"
+BSDS_TRAIN, BSDS_VAL, BSDS_TEST = (Download("bsds500", _ADDRESS, f"BSDS500/images/{p}") for p in ("train", "val", "test"))
+
+
+def _samples(data: Path | None) -> list[Sample]:
+    photos = BSDS_TEST.listed(data, "simulated")
+    return rendered_samples("simulated", lambda name: photos[name][0])
+
+
+SIMULATED = Dataset("simulated", "200 BSDS500 test photos under simulated water, at 256x256", _samples, True, "bsds500")

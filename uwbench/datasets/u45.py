@@ -1,0 +1,7 @@
+"""U45: Li, Li and Wang, "A Fusion Adversarial Underwater Image Enhancement Network with a Public Test Dataset", 2019."""
+
+from uwbench.datasets._folders import Download
+
+U45 = Download("u45", "https://github.com/IPNUISTlegal/underwater-test-dataset-U45-", "U45").dataset(
+    "u45", "45 real photos in green, blue and hazy water"
+)

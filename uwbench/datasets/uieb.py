@@ -1,0 +1,30 @@
+"""UIEB: Li et al., "An Underwater Image Enhancement Benchmark Dataset and Beyond", IEEE TIP, 2019."""
+
+from pathlib import Path
+
+from uwbench.datasets import Dataset, Sample
+from uwbench.datasets._folders import Download
+from uwbench.errors import InputError
+from uwbench.threads import map_ahead
+
+_ADDRESS = "https://li-chongyi.github.io/proj_benchmark.html"
+UIEB = Download("uieb", _ADDRESS, "UIEB/raw-890", "UIEB/reference-890")
+CHALLENGING = Download("uieb-c60", _ADDRESS, "UIEB/challenging-60")
+
+
+def _full_size(data: Path | None) -> list[Sample]:
+    """The originals come in many sizes, from small frames to over 1,000 pixels a side; resized copies do not."""
+    samples = UIEB.samples("uieb", None, data)
+    sides = [sorted(shape[:2]) for shape in map_ahead(lambda sample: sample.load()[0].shape, samples)]
+    shorter, longer = zip(*sides, strict=True)
+    if len(set(shorter)) == 1 or max(longer) <= 1024:
+        raise InputError(
+            f"This copy of UIEB has been resized (its longest side is {max(longer)} pixels), so it cannot give "
+            f"full-size scores. Use --dataset uieb-256, or download the originals from {_ADDRESS}"
+        )
+    return samples
+
+
+UIEB_256 = UIEB.dataset("uieb-256", "90 real UIEB pairs, resized to 256x256", "uieb", 256)
+UIEB_FULL = Dataset("uieb", "The same 90 UIEB pairs at their original size", _full_size, True, "uieb")
+UIEB_C60 = CHALLENGING.dataset("uieb-c60", "UIEB's 60 challenging photos, resized to 256x256", side=256)

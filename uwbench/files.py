@@ -1,0 +1,57 @@
+"""Writing files whole or not at all, and finding the files that ship with the package."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from uwbench.errors import InputError, OutputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a hidden sibling of `path` to write to; it takes the place of `path` only if the block succeeds.
+
+    The sibling's name follows from `path`, so a rerun reuses and removes what a killed run left.
+    """
+    partial = path.with_name(f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}.partial{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_file(path: Path, content: bytes | str) -> None:
+    with writing(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}") from error
+
+
+def check_output(source: Path, target: Path, overwrite: bool) -> None:
+    """Refuse to replace the input, ever, or an earlier output unless asked."""
+    if not source.is_file():
+        raise InputError(f"Cannot read {source}: no such file")
+    if target.exists() and target.samefile(source):
+        raise OutputError(f"{target} is the input, which is never overwritten; choose another output")
+    if target.exists() and not overwrite:
+        raise OutputError(f"{target} already exists; pass --overwrite to replace it")
+
+
+def shipped(folder: str) -> Path:
+    """`checkpoints` or `leaderboard`: inside an installed wheel, or beside the package in a checkout."""
+    package = Path(__file__).parent
+    return (package / "_shipped" if (package / "_shipped").is_dir() else package.parent) / folder

@@ -1,0 +1,65 @@
+"""Differentiable losses. Each takes two N x 3 x H x W batches on 0..1 and gives a scalar."""
+
+import math
+from collections.abc import Callable, Mapping
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from uwbench.tensors import luma, rgb_to_hsv
+
+
+def _window(length: int, like: Tensor) -> Tensor:
+    """The matrix that applies SSIM's 11-tap Gaussian wherever it fits whole."""
+    offsets = torch.arange(length, device=like.device) - torch.arange(5, length - 5, device=like.device)[:, None]
+    weights = torch.exp(-(offsets.clamp(-6, 6).to(like.dtype) ** 2) / (2 * 1.5**2)) * (offsets.abs() <= 5)
+    return weights / weights.sum(1, keepdim=True)
+
+
+def ssim_loss(output: Tensor, target: Tensor, c1: float = 0.01**2, c2: float = 0.03**2) -> Tensor:
+    """1 - SSIM over the channels: equations 14 and 15 of the U-Net paper."""
+    down, across = (_window(length, output) for length in output.shape[2:])
+    x, y, squares, product = (down @ (v @ across.T) for v in (output, target, output**2 + target**2, output * target))
+    cross, power = x * y, x * x + y * y
+    return 1 - ((2 * cross + c1) * (2 * (product - cross) + c2) / ((power + c1) * (squares - power + c2))).mean()
+
+
+def grey_ssim_loss(output: Tensor, target: Tensor) -> Tensor:
+    """1 - SSIM on grey, with the CABA-Net paper's constants (its equations 5 and 6)."""
+    return ssim_loss(luma(output), luma(target), 0.02, 0.03)
+
+
+def hsv_loss(output: Tensor, target: Tensor) -> Tensor:
+    """The L1 distance of S V cos(H): equation 7 of the CABA-Net paper."""
+    ours, theirs = (s * v * torch.cos(2 * math.pi * h) for h, s, v in (rgb_to_hsv(x).unbind(1) for x in (output, target)))
+    return F.l1_loss(ours, theirs)
+
+
+def log_mse_loss(output: Tensor, target: Tensor) -> Tensor:
+    """The mean over pictures of log MSE, which is what mean PSNR rewards. It levels off near 32 dB."""
+    return torch.log(((output - target) ** 2).mean((1, 2, 3)) + 6e-4).mean()
+
+
+def red_loss(output: Tensor, target: Tensor) -> Tensor:
+    """How much further red stands above both other channels than it does in the target.
+
+    Too much red looks far worse than too little, which a symmetric loss cannot express.
+    """
+    ours, theirs = (x[:, 0] - torch.maximum(x[:, 1], x[:, 2]) for x in (output, target))
+    return F.relu(ours - theirs.clamp(min=0) - 0.08).mean()
+
+
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "l1": F.l1_loss,
+    "mse": F.mse_loss,
+    "log-mse": log_mse_loss,
+    "ssim": ssim_loss,
+    "grey-ssim": grey_ssim_loss,
+    "hsv": hsv_loss,
+    "red": red_loss,
+}
+
+
+def weighted_loss(weights: Mapping[str, float], output: Tensor, target: Tensor) -> Tensor:
+    return torch.stack([weight * LOSSES[name](output, target) for name, weight in weights.items() if weight]).sum()

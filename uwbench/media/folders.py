@@ -1,0 +1,60 @@
+"""Which files in a folder are pictures or clips, and under which names they pair up."""
+
+import os
+import unicodedata
+from collections.abc import Collection
+from pathlib import Path
+
+from uwbench.errors import InputError
+
+WRITABLE = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif"}
+RAW = {".3fr", ".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
+PHOTOS = WRITABLE | RAW | {".avif", ".bmp", ".gif", ".hif", ".jfif", ".jpe"}
+WRITABLE_CLIPS = {".mp4", ".mov", ".m4v", ".mkv"}
+CLIPS = WRITABLE_CLIPS | {".avi", ".m2ts", ".mpg", ".mts", ".webm", ".wmv"}
+_SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
+
+
+def list_files(folder: Path, suffixes: Collection[str] = PHOTOS, leave_out: Path | None = None) -> list[Path]:
+    """The matching files below `folder`, sorted. Hidden files, system folders and `leave_out` are passed over."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read the folder {error.filename}: {error.strerror}")
+
+    seen = {leave_out.resolve()} if leave_out else set()
+    found: list[Path] = []
+    for parent, children, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:  # Also stops at a link that leads back up the tree.
+            children.clear()
+            continue
+        seen.add(real)
+        children[:] = sorted(c for c in children if not c.startswith(".") and c.lower() not in _SYSTEM_FOLDERS)
+        found += [Path(parent, n) for n in names if not n.startswith(".") and Path(n).suffix.lower() in suffixes]
+    return sorted(found)
+
+
+def list_photos(folder: Path, leave_out: Path | None = None) -> list[Path]:
+    """The photos below `folder`; there must be some."""
+    photos = list_files(folder, leave_out=leave_out)
+    if not photos:
+        raise InputError(f"No photos in {folder}")
+    return photos
+
+
+def fold(name: str) -> str:
+    """A name as it is compared: without regard to letter case, or to how its accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def name_in(folder: Path, path: Path) -> str:
+    """An image's name: its path below `folder`, without the extension."""
+    return unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
+
+
+def index_photos(folder: Path) -> dict[str, Path]:
+    """The photos below `folder` by folded name. Two files of one name are refused, as either could be meant."""
+    index: dict[str, Path] = {}
+    for path in list_photos(folder):
+        if (twin := index.setdefault(fold(name_in(folder, path)), path)) != path:
+            raise InputError(f"{twin} and {path} have the same name; keep one of them")
+    return index

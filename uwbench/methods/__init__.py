@@ -1,0 +1,78 @@
+"""Enhancement methods. A module here that declares a `Method` appears in the CLI, the demo and the benchmark."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from uwbench.catalog import Catalog
+from uwbench.errors import InputError
+from uwbench.pixels import Floats, Image
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from uwbench.methods.curvegrid.correction import Correction
+    from uwbench.weights import Checkpoint
+
+DEFAULT_METHOD = "curvegrid"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The terms of I = J t + A (1 - t): `ambient` is A (RGB) and `transmission` is t (height x width x RGB)."""
+
+    ambient: Floats
+    transmission: Floats
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a network trains unless told otherwise. docs/training.md explains each field."""
+
+    losses: Mapping[str, float] = field(default_factory=lambda: {"l1": 1.0, "ssim": 1.0})
+    mix: Mapping[str, float] = field(default_factory=lambda: {"uieb": 0.7, "simulated": 0.3})
+    steps: int = 2000
+    batch: int = 8
+    size: int | None = 256
+    learning_rate: float = 1e-3
+    schedule: Literal["cosine", "constant"] = "cosine"
+    weight_decay: float = 0.01
+    averaging: float = 0.995
+    crop: float = 0.7
+    jitter: float = 0.5
+    half_weights: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    """A classic method has `run`; a learned one has `network`.
+
+    `run` maps height x width x RGB floats on 0..1 to the same, and need not clamp. With `integer`, it gets the
+    uint8 or uint16 pixels themselves and may return either those or floats. `estimate` takes floats.
+
+    `network(**options)` builds a module that maps N x 3 x H x W on 0..1 to the same. It is shown pictures at the
+    size it trained at, unless `any_size`. A module with an `estimate(images) -> (ambient, transmission)` method
+    has its terms shown too. `predictor` loads a function that finds a `Correction` without PyTorch.
+    """
+
+    name: str
+    summary: str = ""
+    citation: str = ""
+    run: Callable[[Floats], Floats] | None = None
+    integer: bool = False
+    estimate: Callable[[Floats], Estimate] | None = None
+    network: "Callable[..., nn.Module] | None" = None
+    recipe: Recipe = field(default_factory=Recipe)
+    any_size: bool = False
+    predictor: "Callable[[Checkpoint], Callable[[Image], Correction]] | None" = None
+
+    def __post_init__(self) -> None:
+        if (self.run is None) == (self.network is None):
+            raise InputError(f"The method {self.name} needs either `run` or `network`")
+
+
+METHODS = Catalog(__name__, Method, "method")
+
+
+def list_methods() -> list[Method]:
+    return METHODS.all()

@@ -1,0 +1,45 @@
+"""CurveGrid: a network reads a thumbnail and predicts a small correction, which is then applied at full size."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from uwbench.methods import Method, Recipe
+from uwbench.pixels import Image
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from uwbench.methods.curvegrid.correction import Correction
+    from uwbench.weights import Checkpoint
+
+THUMBNAIL = 128
+"""The side of the square that the network reads. A picture is sampled at four times this, then averaged down."""
+
+
+# Both halves are imported on use: the CPU path then starts without PyTorch, and training without ONNX Runtime.
+def _network() -> "nn.Module":
+    from uwbench.methods.curvegrid.network import CurveGrid
+
+    return CurveGrid()
+
+
+def _predictor(checkpoint: "Checkpoint") -> "Callable[[Image], Correction]":
+    from uwbench.methods.curvegrid.predictor import Predictor
+
+    return Predictor(checkpoint)
+
+
+CURVEGRID = Method(
+    "curvegrid",
+    "Our real-time network: tone curves and a grid of colour matrices, predicted from a thumbnail",
+    network=_network,
+    any_size=True,
+    predictor=_predictor,
+    recipe=Recipe(
+        losses={"log-mse": 0.05, "ssim": 0.5, "red": 1},
+        mix={"uieb": 0.5, "lsui": 0.2, "simulated": 0.05, "kept": 0.12, "lamps": 0.1, "open-water": 0.03},
+        steps=6000,
+        size=128,
+        crop=0.8,
+    ),
+)

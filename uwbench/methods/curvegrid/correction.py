@@ -1,0 +1,99 @@
+"""What CurveGrid predicts: a small value that can be applied, blended, averaged, saved and loaded."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uwbench.errors import InputError
+from uwbench.files import PathLike, read_file, write_file
+from uwbench.pixels import Floats, Image, check_image, peak
+
+FORMAT = 1
+KNOTS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """Tone curves, then a grid of colour matrices, plus sharpening. It fits a picture of any size.
+
+    `curves` is 3 x 256: each channel's output at evenly spaced inputs on 0..1. `grid` is rows x columns x 3 x 4:
+    affine colour matrices at the centres of equal cells, interpolated bilinearly. `sharpen` scales the luma detail
+    that is added back.
+    """
+
+    curves: Floats
+    grid: Floats
+    sharpen: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.curves.shape != (3, KNOTS) or self.grid.shape[2:] != (3, 4) or self.grid.size == 0:
+            raise InputError(f"A correction needs 3 x {KNOTS} curves and a rows x columns x 3 x 4 grid")
+        if not all(np.isfinite(part).all() for part in (self.curves, self.grid, self.sharpen)):
+            raise InputError("A correction cannot hold NaN or infinite values")
+
+    @classmethod
+    def identity(cls) -> "Correction":
+        return cls(np.tile(np.linspace(0, 1, KNOTS), (3, 1)), np.eye(3, 4)[None, None])
+
+    def apply(self, image: Image) -> Image:
+        from uwbench.methods.curvegrid.kernel import correct
+
+        image = check_image(image)
+        return correct(image, self.map_levels(np.arange(peak(image) + 1) / peak(image)), self.grid, self.sharpen)
+
+    def map_levels(self, levels: Floats) -> Floats:
+        """Each curve's values at the same n levels, or at 3 x n levels of its own."""
+        knots, levels = np.linspace(0, 1, KNOTS), np.broadcast_to(levels, (3, levels.shape[-1]))
+        return np.stack([np.interp(own, knots, curve) for own, curve in zip(levels, self.curves, strict=True)])
+
+    def blend(self, other: "Correction", weight: float = 0.5) -> "Correction":
+        """`weight` of the way from this correction to `other`, on the finer of their grids."""
+        cells = np.maximum(self.grid.shape[:2], other.grid.shape[:2])
+        ours, theirs = (_resample(part.grid, *cells) for part in (self, other))
+        return Correction(
+            self.curves + weight * (other.curves - self.curves),
+            ours + weight * (theirs - ours),
+            self.sharpen + weight * (other.sharpen - self.sharpen),
+        )
+
+    @classmethod
+    def average(cls, corrections: Iterable["Correction"]) -> "Correction":
+        """The mean of any number of corrections, holding only one at a time."""
+        mean, count = cls.identity(), 0
+        for count, correction in enumerate(corrections, start=1):
+            mean = mean.blend(correction, 1 / count)
+        if count == 0:
+            raise InputError("There are no corrections to average")
+        return mean
+
+    def uniform(self) -> "Correction":
+        """The global part: the same curves and the mean matrix, so that a colour maps alike everywhere."""
+        return replace(self, grid=self.grid.mean((0, 1), keepdims=True), sharpen=0.0)
+
+    def to_json(self) -> str:
+        parts = {"curves": self.curves.tolist(), "grid": self.grid.tolist(), "sharpen": float(self.sharpen)}
+        return json.dumps({"format": FORMAT} | parts)
+
+    def save(self, path: PathLike) -> None:
+        write_file(Path(path), self.to_json())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Correction":
+        content = read_file(Path(path))
+        try:
+            stored = json.loads(content)
+            if stored["format"] != FORMAT:
+                raise ValueError(f"it has format {stored['format']}, and this uwbench reads format {FORMAT}")
+            return cls(np.array(stored["curves"], float), np.array(stored["grid"], float), float(stored["sharpen"]))
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is not a saved correction: {error}") from error
+
+
+def _resample(grid: Floats, rows: int, columns: int) -> Floats:
+    if grid.shape[:2] == (rows, columns):
+        return grid
+    return cv2.resize(grid.reshape(*grid.shape[:2], 12), (columns, rows)).reshape(rows, columns, 3, 4)

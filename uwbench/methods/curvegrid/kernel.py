@@ -1,0 +1,120 @@
+"""`network.apply_correction` for integer pixels on the CPU, fused into one pass. It holds no model logic.
+
+Each row is looked up into planar floats once; the arithmetic then runs on vectors, and only three rows are kept.
+Bands of rows go to plain threads: Numba's own thread pools are unsafe either across threads or across a fork.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from uwbench.pixels import LUMA, Floats, Image, peak
+from uwbench.threads import thread_count
+
+_PIXELS_A_THREAD = 100_000
+_RED, _GREEN, _BLUE = np.float32(LUMA)
+_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_u = np.uint64  # An unsigned index needs no check for wrapping round, which would keep a loop from vectorising.
+
+
+@_compiled
+def _look_up(row: Image, tables: Floats, planes: Floats) -> None:
+    """One row through the curves, into planes of red, green, blue and luma. Luma gains a border pixel each side."""
+    width = _u(len(row) // 3)
+    red, green, blue, grey = planes[0], planes[1], planes[2], planes[3]
+    for x in range(width):
+        red[x] = tables[0, row[_u(3) * x]]
+        green[x] = tables[1, row[_u(3) * x + _u(1)]]
+        blue[x] = tables[2, row[_u(3) * x + _u(2)]]
+    for x in range(width):
+        grey[x + _u(1)] = _RED * red[x] + _GREEN * green[x] + _BLUE * blue[x]
+    grey[0], grey[width + _u(1)] = grey[1], grey[width]
+
+
+@_compiled
+def _find_detail(above: Floats, grey: Floats, below: Floats, amount: float, detail: Floats) -> None:
+    two = np.float32(2)
+    for x in range(_u(len(grey) - 2)):
+        left = above[x] + two * grey[x] + below[x]
+        middle = above[x + _u(1)] + two * grey[x + _u(1)] + below[x + _u(1)]
+        right = above[x + _u(2)] + two * grey[x + _u(2)] + below[x + _u(2)]
+        detail[x] = amount * (grey[x + _u(1)] - (left + two * middle + right) * np.float32(1 / 16))
+
+
+@_compiled
+def _mix(planes: Floats, left: Floats, right: Floats, across: Floats, start: int, stop: int, mixed: Floats) -> None:
+    """One output channel between two columns of the grid, where its four coefficients change linearly."""
+    r, g, b, k = left[0], left[1], left[2], left[3]
+    dr, dg, db, dk = right[0] - r, right[1] - g, right[2] - b, right[3] - k
+    for x in range(_u(start), _u(stop)):
+        red, green, blue = planes[0, x], planes[1, x], planes[2, x]
+        mixed[x] = r * red + g * green + b * blue + k + across[x] * (dr * red + dg * green + db * blue + dk)
+
+
+@_compiled
+def _store(mixed: Floats, detail: Floats, white: float, row: Image) -> None:
+    black = np.float32(0)
+    for x in range(_u(len(detail))):
+        extra = detail[x] + np.float32(0.5)
+        row[_u(3) * x] = np.int32(min(max(mixed[0, x] + extra, black), white))
+        row[_u(3) * x + _u(1)] = np.int32(min(max(mixed[1, x] + extra, black), white))
+        row[_u(3) * x + _u(2)] = np.int32(min(max(mixed[2, x] + extra, black), white))
+
+
+@_compiled
+def _correct_rows(
+    image: Image, tables: Floats, grid: Floats, sharpen: float, across: Floats, edges: Floats, output: Image, first: int, last: int
+) -> None:
+    """`image` and `output` are height x (3 width). Grid column c starts at pixel `edges[c]`."""
+    height, width, rows, columns = len(image), len(across), grid.shape[0], grid.shape[1]
+    ring, mixed = np.empty((3, 4, width + 2), np.float32), np.empty((4, width), np.float32)
+    line, cells = np.empty((columns, 3, 4), np.float32), grid.reshape(rows, -1)
+    flat = line.reshape(-1)
+    for y in range(first - 2, last):
+        _look_up(image[min(max(y + 1, 0), height - 1)], tables, ring[(y + 1) % 3])
+        if y < first:
+            continue
+        planes = ring[y % 3]
+        _find_detail(ring[(y - 1) % 3, 3], planes[3], ring[(y + 1) % 3, 3], sharpen, mixed[3])
+        place = max((y + 0.5) * rows / height - 0.5, 0.0)
+        upper, lower, down = cells[int(place)], cells[min(int(place) + 1, rows - 1)], np.float32(place % 1)
+        for index in range(_u(len(flat))):
+            flat[index] = upper[index] + down * (lower[index] - upper[index])
+        for column in range(columns):
+            for channel in range(3):
+                left, right = line[column, channel], line[min(column + 1, columns - 1), channel]
+                _mix(planes, left, right, across, edges[column], edges[column + 1], mixed[channel])
+        _store(mixed, mixed[3], np.float32(tables.shape[1] - 1), output[y])
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(thread_name_prefix="curvegrid")
+
+
+def correct(image: Image, tables: Floats, grid: Floats, sharpen: float) -> Image:
+    """`tables` holds each curve's value, on 0..1, at every level of the C-contiguous `image`."""
+    height, width, _ = image.shape
+    place = np.maximum((np.arange(width) + 0.5) * grid.shape[1] / width - 0.5, 0)
+    source, output = image.reshape(height, -1), np.empty_like(image)
+    source.flags.writeable = False  # One compiled version then serves writable and read-only images.
+    arguments = (
+        source,
+        np.ascontiguousarray(tables * peak(image), np.float32),
+        np.ascontiguousarray(grid * [1, 1, 1, peak(image)], np.float32),
+        np.float32(sharpen),
+        (place % 1).astype(np.float32),
+        np.searchsorted(place, np.arange(grid.shape[1] + 1)),
+        output.reshape(height, -1),
+    )
+    bands = min(thread_count(), height, 1 + height * width // _PIXELS_A_THREAD)
+    cuts = [height * band // bands for band in range(bands + 1)]
+    others = [_pool(os.getpid()).submit(_correct_rows, *arguments, *cuts[band : band + 2]) for band in range(1, bands)]
+    _correct_rows(*arguments, *cuts[:2])
+    for other in others:
+        other.result()
+    return output

@@ -1,0 +1,7 @@
+"""The input, unchanged: the row that every other method has to beat."""
+
+import numpy as np
+
+from uwbench.methods import Method
+
+IDENTITY = Method("identity", "The input, unchanged", run=np.copy, integer=True)

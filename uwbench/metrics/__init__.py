@@ -1,0 +1,77 @@
+"""Metrics. A module here that declares a `Metric` appears in the CLI, the demo and the leaderboard."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from uwbench.catalog import Catalog
+from uwbench.errors import InputError
+from uwbench.pixels import Image, check_image, size_of
+
+
+class UndefinedError(InputError):
+    """A metric has no value for this image: it is too small, or too flat."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`compute(image, reference)` if `paired`, else `compute(image)`, on uint8 or uint16 pixels.
+
+    `standard` metrics are computed when none are named. A leaderboard ranks only by paired ones: noise scores well
+    on the others.
+    """
+
+    name: str
+    summary: str
+    compute: Callable[..., float]
+    paired: bool
+    higher_is_better: bool = True
+    least_side: int = 1
+    decimals: int = 3
+    standard: bool = False
+
+    def measure(self, image: Image, reference: Image | None) -> float:
+        if self.paired and reference is None:
+            raise InputError(f"{self.name} needs a reference image")
+        if min(image.shape[:2]) < self.least_side:
+            raise UndefinedError(f"{self.name} needs at least {self.least_side} pixels a side, not {size_of(image)}")
+        value = float(self.compute(image, reference) if self.paired else self.compute(image))
+        if not math.isfinite(value):
+            raise UndefinedError(f"{self.name} is undefined for this image, which has too little detail")
+        return value
+
+
+METRICS = Catalog(__name__, Metric, "metric")
+Choice = Iterable[str | Metric] | str | None
+
+
+def find_metrics(names: Choice, paired: bool) -> list[Metric]:
+    """The named metrics (a list, or one string with commas), or else the standard ones that apply."""
+    if names is None:
+        return sorted((m for m in METRICS.all() if m.standard and m.paired <= paired), key=lambda m: not m.paired)
+    if isinstance(names, str):
+        names = names.lower().replace(",", " ").split()
+    metrics = [_find(name) for name in dict.fromkeys(names)]
+    if not metrics:
+        raise InputError("Name at least one metric")
+    if unfit := [metric.name for metric in metrics if metric.paired and not paired]:
+        raise InputError(f"{', '.join(unfit)} needs a reference image, and there is none")
+    return metrics
+
+
+def _find(name: str | Metric) -> Metric:
+    if isinstance(name, str) and name.startswith("pyiqa:"):
+        from uwbench.metrics._pyiqa import describe
+
+        return describe(name)
+    return METRICS.find(name)
+
+
+def score(image: Image, reference: Image | None = None, metrics: Choice = None) -> dict[str, float]:
+    """Score an image, against a reference if there is one. The reference is never resized."""
+    image = check_image(image)
+    if reference is not None:
+        reference = check_image(reference, "The reference")
+        if reference.shape != image.shape:
+            raise InputError(f"The image is {size_of(image)}, but its reference is {size_of(reference)}")
+    return {metric.name: metric.measure(image, reference) for metric in find_metrics(metrics, reference is not None)}

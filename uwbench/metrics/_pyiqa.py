@@ -1,0 +1,48 @@
+"""Running pyiqa's metrics, which come with the `iqa` extra."""
+
+import sys
+import threading
+from contextlib import redirect_stdout
+from functools import cache, partial
+from typing import Any
+
+from uwbench.errors import InputError, MissingError, import_extra
+from uwbench.metrics import Metric, UndefinedError
+from uwbench.pixels import Image
+
+_BUSY = threading.Lock()  # pyiqa's models keep state, and PyTorch uses every core as it is.
+
+
+@cache
+def _model(name: str, weights: str | None) -> Any:
+    pyiqa = import_extra("pyiqa", "iqa")
+    try:
+        with redirect_stdout(sys.stderr):
+            return pyiqa.create_metric(name, device="cpu", **({"pretrained_model_path": weights} if weights else {}))
+    except Exception as error:  # Each metric fetches and loads its weights in its own way.
+        raise MissingError(
+            f"pyiqa could not load the weights of {name} ({str(error).strip().partition(chr(10))[0]}). It fetches them "
+            "from huggingface.co/chaofengc/IQA-PyTorch-Weights; offline, put them in ~/.cache/torch/hub/pyiqa"
+        ) from error
+
+
+def run(name: str, image: Image, reference: Image | None = None, weights: str | None = None) -> float:
+    """pyiqa takes the distorted image first, which matters to VIF."""
+    from uwbench.tensors import to_batch
+
+    with _BUSY:
+        model = _model(name, weights)
+        try:
+            return float(model(*(to_batch(pixels) for pixels in (image, reference) if pixels is not None)))
+        except (RuntimeError, ValueError, AssertionError) as error:
+            raise UndefinedError(f"{name} is undefined for this image: {str(error).partition(chr(10))[0]}") from error
+
+
+def describe(name: str) -> Metric:
+    """The record for `pyiqa:<name>`."""
+    short = name.removeprefix("pyiqa:")
+    config = import_extra("pyiqa.default_model_configs", "iqa").DEFAULT_CONFIGS.get(short)
+    if config is None:
+        raise InputError(f"pyiqa has no metric {short!r}; `pyiqa -ls` lists them")
+    paired, higher = config["metric_mode"] == "FR", not config.get("lower_better", False)
+    return Metric(name, f"{short}, from pyiqa", partial(run, short), paired, higher)

@@ -1,0 +1,12 @@
+"""Edge intensity, from section 5.2 of the simulation paper."""
+
+from uwbench.metrics import Metric
+from uwbench.metrics._colour import luma, sobel_magnitude
+from uwbench.pixels import Image
+
+
+def edge_intensity(image: Image) -> float:
+    return float(sobel_magnitude(luma(image)).mean())
+
+
+EDGE_INTENSITY = Metric("edge-intensity", "Mean Sobel magnitude of luma on 0..1", edge_intensity, False, standard=True)

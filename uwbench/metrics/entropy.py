@@ -1,0 +1,16 @@
+"""Information content, from section 5.2 of the simulation paper."""
+
+import numpy as np
+
+from uwbench.metrics import Metric
+from uwbench.metrics._colour import grey_levels
+from uwbench.pixels import Image
+
+
+def entropy(image: Image) -> float:
+    counts = np.bincount(grey_levels(image).ravel())
+    shares = counts[counts > 0] / counts.sum()
+    return float(shares @ np.log2(1 / shares))
+
+
+ENTROPY = Metric("entropy", "Shannon entropy of the 256 grey levels, in bits", entropy, False, standard=True)

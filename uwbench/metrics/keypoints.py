@@ -1,0 +1,14 @@
+"""Local features, from section 4.4 of the CABA-Net paper."""
+
+import cv2
+
+from uwbench.metrics import Metric
+from uwbench.metrics._colour import grey_levels
+from uwbench.pixels import Image
+
+
+def keypoints(image: Image) -> float:
+    return len(cv2.SIFT.create().detect(grey_levels(image), None))
+
+
+KEYPOINTS = Metric("keypoints", "SIFT keypoints found", keypoints, False, decimals=0)

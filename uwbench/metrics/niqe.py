@@ -1,0 +1,15 @@
+"""Mittal, Soundararajan and Bovik, "Making a 'Completely Blind' Image Quality Analyzer", IEEE SPL, 2013."""
+
+import os
+
+from uwbench.metrics import Metric
+from uwbench.metrics._pyiqa import run
+from uwbench.pixels import Image
+
+
+def niqe(image: Image) -> float:
+    """`UWBENCH_NIQE` may name a local `.mat` file of the published parameters, in place of pyiqa's download."""
+    return run("niqe", image, weights=os.environ.get("UWBENCH_NIQE"))
+
+
+NIQE = Metric("niqe", "Distance from natural images (iqa extra)", niqe, False, higher_is_better=False, least_side=96)

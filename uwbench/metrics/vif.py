@@ -1,0 +1,8 @@
+"""Sheikh and Bovik, "Image Information and Visual Quality", IEEE TIP, 2006."""
+
+from functools import partial
+
+from uwbench.metrics import Metric
+from uwbench.metrics._pyiqa import run
+
+VIF = Metric("vif", "Visual information fidelity (iqa extra)", partial(run, "vif"), True, least_side=72)

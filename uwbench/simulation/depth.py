@@ -1,0 +1,91 @@
+"""Relative depth maps: the user's, a Hub model's, or an estimate that needs no download."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from uwbench.errors import InputError, MissingError, import_extra
+from uwbench.media.images import read_image
+from uwbench.pixels import Floats, Image, size_of, to_depth
+from uwbench.tensors import box_blur, local_slope, luma, resize, to_tensor
+
+HUB_MODEL = "depth-anything/Depth-Anything-V2-Small-hf"
+_SIDE = 64
+
+
+def normalise(depth: Tensor) -> Tensor:
+    """Each map to 0 (nearest) .. 1 (farthest), as inside equation 11. A flat map is all nearest."""
+    near, far = depth.amin((2, 3), keepdim=True), depth.amax((2, 3), keepdim=True)
+    return (depth - near) / (far - near).clamp(min=1e-12)
+
+
+def estimate_depth(photos: Tensor, rng: np.random.Generator) -> Tensor:
+    """A plausible, not a true, depth map for each photo: N x 1 x H x W on 0..1.
+
+    A tilted ground plane recedes towards the top, textured regions come forward, and random swells keep a network
+    from learning the rule. A guided filter then moves the changes of depth onto the photo's edges.
+    """
+    grey = luma(photos)
+    small = resize(grey, (_SIDE, _SIDE), antialias=True)
+    chance = to_tensor(rng.random((len(photos), 18, 1, 1)), photos)
+    axis = torch.linspace(0, 1, _SIDE, device=photos.device)
+    plane = (0.5 + chance[:, :1]) * (1 - axis[:, None]) + 0.6 * (chance[:, 1:2] - 0.5) * axis
+    texture = box_blur((small - box_blur(small, 1)).abs(), 3)
+    swell = F.interpolate(chance[:, 2:].reshape(-1, 1, 4, 4), (_SIDE, _SIDE), mode="bicubic")
+    rough = plane - 0.6 * texture / (texture.amax((2, 3), keepdim=True) + 0.01) + 0.4 * swell
+    slope = local_slope(small, rough, 6, 0.003)
+    line = box_blur(torch.cat([slope, box_blur(rough, 6) - slope * box_blur(small, 6)], 1), 6)
+    slope, offset = resize(line, grey.shape[2:]).split(1, 1)
+    return normalise(slope * grey + offset)
+
+
+def check_depth(depth: object, image: Image) -> Tensor:
+    """A user's map (height x width, larger is farther, any unit) as a normalised batch of one."""
+    values = np.asarray(depth)
+    if values.ndim != 2 or values.dtype.kind not in "fiu":
+        raise InputError(f"The depth map must be height x width numbers, but it is {values.dtype} {values.shape}")
+    if values.shape != image.shape[:2]:
+        raise InputError(f"The depth map is {size_of(values)}, but the photo is {size_of(image)}")
+    if holes := np.count_nonzero(~np.isfinite(values)):
+        raise InputError(f"The depth map has {holes} NaN or infinite values; fill them in first")
+    return normalise(torch.from_numpy(values.astype(np.float64))[None, None]).float()
+
+
+def read_depth(path: Path) -> Floats:
+    """A depth map from a `.npy` file, a TIFF of any sample type, or a grey picture (brighter is farther)."""
+    try:
+        if path.suffix.lower() == ".npy":
+            return np.load(path)
+        if path.suffix.lower() in (".tif", ".tiff"):
+            import pyvips
+
+            return pyvips.Image.tiffload(str(path), fail_on="truncated").autorot()[0].numpy()
+    except Exception as error:
+        raise InputError(f"Cannot read the depth map {path}: {' '.join(str(error).split())}") from error
+    picture = read_image(path)
+    if (picture != picture[..., :1]).any():
+        raise InputError(f"The depth map {path} is in colour; it must be grey, with brighter meaning farther")
+    return picture[..., 0]
+
+
+@cache
+def _depth_pipeline(model: str) -> Any:
+    transformers = import_extra("transformers", "depth")
+    try:
+        return transformers.pipeline("depth-estimation", model=model, model_kwargs={"use_safetensors": True})
+    except (OSError, ValueError) as error:
+        raise MissingError(f"Cannot load the depth model {model}: {str(error).splitlines()[0]}") from error
+
+
+def predict_depth(image: Image, model: str = HUB_MODEL) -> Floats:
+    """Depth from a monocular model (a Hub id or a folder) that predicts inverse depth, as Depth Anything does."""
+    import PIL.Image
+
+    nearness = _depth_pipeline(model)(PIL.Image.fromarray(to_depth(image, np.uint8)))["predicted_depth"]
+    nearness = normalise(resize(nearness.reshape(1, 1, *nearness.shape[-2:]).float().cpu(), image.shape[:2]))
+    return (1 / (nearness[0, 0] + 0.1)).numpy()  # The offset puts the horizon at eleven times the nearest distance.

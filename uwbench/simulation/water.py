@@ -1,0 +1,45 @@
+"""The water between the camera and the scene."""
+
+from dataclasses import dataclass
+from math import inf
+
+from uwbench.simulation.knobs import check_knobs, knob
+
+JERLOV_TYPES = ("I", "II", "III", "1C", "3C", "5C", "7C", "9C")
+
+# Diffuse attenuation Kd per metre, from N. G. Jerlov, Marine Optics (1976), Table XXVII, as interpolated by the
+# `jerlov` package 0.22. For each type: red, green, blue (620, 540, 450 nm), each at -10, 0 and +10 nm.
+JERLOV_KD = (
+    ((0.263, 0.291, 0.316), (0.047, 0.055, 0.063), (0.020, 0.019, 0.019)),
+    ((0.290, 0.320, 0.348), (0.079, 0.084, 0.089), (0.073, 0.068, 0.066)),
+    ((0.327, 0.359, 0.389), (0.117, 0.118, 0.120), (0.145, 0.135, 0.127)),
+    ((0.328, 0.356, 0.386), (0.128, 0.124, 0.120), (0.294, 0.250, 0.218)),
+    ((0.358, 0.386, 0.412), (0.198, 0.194, 0.190), (0.450, 0.390, 0.350)),
+    ((0.432, 0.464, 0.492), (0.308, 0.304, 0.300), (0.648, 0.560, 0.508)),
+    ((0.504, 0.528, 0.558), (0.484, 0.472, 0.460), (1.014, 0.890, 0.818)),
+    ((0.620, 0.640, 0.672), (0.750, 0.690, 0.630), (1.720, 1.600, 1.452)),
+)
+
+
+@dataclass(frozen=True)
+class Water:
+    """The parameters of equations 10 and 11, and the backscatter ratio.
+
+    `jerlov` runs through `JERLOV_TYPES` from 0 (I, clear ocean) to 7 (9C, turbid coast); fractions blend neighbours.
+    The scene lies between `distance` and `distance + span` metres from the camera.
+    """
+
+    jerlov: float = knob("Water type (0 clear ocean, 7 turbid coast)", 1.5, (0, 7))
+    distance: float = knob("Nearest distance (m)", 1.5, (0, 5), (0, inf))
+    span: float = knob("Depth of the scene (m)", 5, (2, 10), (0, inf))
+    backscatter: float = knob("Backscatter", 0.65, (0.3, 1), (0, 1))
+    depth_power: float = knob("Power applied to the depth map", 1, (0.5, 2))
+    red_shift: float = knob("Red wavelength shift (nm)", 0, (-10, 10))
+    green_shift: float = knob("Green wavelength shift (nm)", 0, (-10, 10))
+    blue_shift: float = knob("Blue wavelength shift (nm)", 0, (-10, 10))
+    red_scale: float = knob("Red attenuation factor", 1, (0.9, 1.1), (0.25, 4))
+    green_scale: float = knob("Green attenuation factor", 1, (0.9, 1.1), (0.25, 4))
+    blue_scale: float = knob("Blue attenuation factor", 1, (0.9, 1.1), (0.25, 4))
+
+    def __post_init__(self) -> None:
+        check_knobs(self)

@@ -1,0 +1,84 @@
+"""Images as PyTorch batches (N x 3 x H x W, float on 0..1), and the filters that several parts share."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from uwbench.errors import InputError
+from uwbench.pixels import LUMA, Floats, Image, to_floats
+
+
+def to_batch(image: Image, device: torch.device | str = "cpu") -> Tensor:
+    return torch.from_numpy(to_floats(image)).to(device).permute(2, 0, 1)[None]
+
+
+def from_batch(batch: Tensor) -> Floats:
+    """The first picture of a batch, as height x width x channels."""
+    return np.ascontiguousarray(batch[0].detach().float().permute(1, 2, 0).cpu().numpy())
+
+
+def to_tensor(values: Floats, like: Tensor) -> Tensor:
+    """Float32 on the device of `like`, without waiting for the work that a GPU has queued."""
+    return torch.from_numpy(values.astype(np.float32)).to(like.device, non_blocking=like.is_cuda)
+
+
+def pick_device(name: str | None = None) -> torch.device:
+    """The named device, or else CUDA, Apple's MPS or the CPU, whichever is present first."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [kind for kind, here in present.items() if here]
+    name = name or usable[0]
+    kind, _, index = name.partition(":")
+    if kind not in usable or (index and not (index.isdigit() and int(index) < max(1, torch.cuda.device_count()))):
+        raise InputError(f"No device {name!r} on this machine; it has: {', '.join(usable)}")
+    return torch.device(name)
+
+
+def device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
+
+
+def resize(batch: Tensor, size: tuple[int, ...], antialias: bool = False) -> Tensor:
+    return F.interpolate(batch, size=tuple(size), mode="bilinear", antialias=antialias)
+
+
+def luma(batch: Tensor) -> Tensor:
+    return LUMA[0] * batch[:, :1] + LUMA[1] * batch[:, 1:2] + LUMA[2] * batch[:, 2:]
+
+
+def box_blur(batch: Tensor, radius: int) -> Tensor:
+    """The mean over the part of each (2 radius + 1)-pixel square that lies inside the picture."""
+    side = 2 * radius + 1
+    rows = F.avg_pool2d(batch, (1, side), 1, (0, radius), count_include_pad=False)
+    return F.avg_pool2d(rows, (side, 1), 1, (radius, 0), count_include_pad=False)
+
+
+def gaussian_matrix(length: int, sigma: float | Tensor) -> Tensor:
+    """`matrix @ signal` blurs `signal`, with weights renormalised at its ends. A batch of sigmas gives a batch."""
+    sigma = torch.as_tensor(sigma)
+    places = torch.arange(length, device=sigma.device)
+    return (-0.5 * ((places[:, None] - places) / sigma.clamp(min=1e-3)) ** 2).clamp(min=-30).softmax(-1)
+
+
+def local_slope(guide: Tensor, target: Tensor, radius: int, damping: float) -> Tensor:
+    """The slope of `target` against `guide` around each pixel: the a of the guided filter (He et al., 2013)."""
+    mean = box_blur(guide, radius)
+    covariance = box_blur(guide * target, radius) - mean * box_blur(target, radius)
+    return covariance / (box_blur(guide * guide, radius) - mean * mean + damping)
+
+
+def rgb_to_hsv(rgb: Tensor) -> Tensor:
+    """Hue in turns. Grey pixels have no hue and black ones no saturation; both get 0, with finite gradients."""
+    red, green, blue = rgb.split(1, 1)
+    value = rgb.amax(1, keepdim=True)
+    chroma = value - rgb.amin(1, keepdim=True)
+    spread = chroma.clamp(min=1e-5)
+    sector = torch.where(green == value, 2 + (blue - red) / spread, 4 + (red - green) / spread)
+    sector = torch.where(red == value, (green - blue) / spread, sector)
+    return torch.cat([sector / 6 % 1, chroma / value.clamp(min=1e-5), value], 1)
+
+
+def hsv_to_rgb(hsv: Tensor) -> Tensor:
+    hue, saturation, value = hsv.split(1, 1)
+    sector = torch.cat([6 * hue + 5, 6 * hue + 3, 6 * hue + 1], 1) % 6
+    return value - value * saturation * torch.minimum(sector, 4 - sector).clamp(0, 1)

@@ -1,0 +1,152 @@
+"""The training loop."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from uwbench.datasets import data_folder
+from uwbench.enhancer import load
+from uwbench.errors import InputError, OutputError, TrainingError, name_some
+from uwbench.files import PathLike
+from uwbench.losses import weighted_loss
+from uwbench.methods import METHODS, Method
+from uwbench.methods._networks import build_network, load_network
+from uwbench.simulation.sampler import generator
+from uwbench.tensors import pick_device
+from uwbench.training.recorder import Recorder
+from uwbench.training.feed import Feed, select_scenes
+from uwbench.training.settings import Settings, make_settings
+from uwbench.training.sources import CLEAR, Banks, default_mix, read_banks, split_banks
+from uwbench.training.state import STATE, State
+from uwbench.training.validation import validation_pairs
+from uwbench.weights import CARD, CONFIG, WEIGHTS, Checkpoint, Config, read_config
+
+_CHECK_EVERY = 20  # Reading a value back stalls a GPU, so the loss is looked at only this often, and before a save.
+
+
+def train(
+    method: str | Method, output: PathLike, data: PathLike | None = None, resume: bool = False, **changes: Any
+) -> dict[str, float]:
+    """Train into the checkpoint folder `output`, and return the last validation scores.
+
+    `changes` are fields of `Settings`. Under `torchrun`, every process adds a batch of its own to each step.
+    """
+    method, folder, data = METHODS.find(method), Path(output), data_folder(data)
+    resuming = (folder / WEIGHTS).exists() or (folder / STATE).exists()
+    if resuming and not (resume and (folder / STATE).exists()):
+        advice = f"it has no {STATE} to go on from, so use --init" if resume else "pass --resume"
+        raise OutputError(f"{folder} already holds a checkpoint: {advice}, or choose another folder")
+    if not resuming and (folder / CARD).exists() and not (folder / CONFIG).exists():
+        raise OutputError(f"The model card would replace {folder / CARD}; choose another folder")
+    start = _starting_point(method, changes.get("init"))
+    defaults: dict[str, Any] = {"options": start.config.options, "size": start.config.size} if start else {}
+    defaults |= {"steps": read_config(folder).training["steps"]} if resuming else {}
+    defaults |= {} if "mix" in changes else {"mix": default_mix(method.recipe.mix, data)}
+    settings = make_settings(method, defaults | changes)
+    if start and settings.options != start.config.options:
+        raise InputError(f"{settings.init} was built with the options {start.config.options}, which cannot change")
+
+    with _processes(settings.device) as (rank, device):
+        torch.manual_seed(settings.seed)
+        network = load_network(method, start) if start else build_network(method, settings.options)
+        state = State(network.to(device), settings)
+        training, held = split_banks(read_banks(settings, data), settings.validation)
+        config = _config(method, settings, training, start)
+        if resuming:
+            _check_same_run(read_config(folder), config)
+            state.restore(folder)
+        scenes = select_scenes(training[CLEAR], settings, device) if "simulated" in settings.mix else None
+        feed = Feed(training, scenes, settings, device)
+        pairs = validation_pairs(Feed(held, scenes, settings, device))
+        with closing(Recorder(method, folder, config, pairs, device)) if rank == 0 else nullcontext() as recorder:
+            _run(state, feed, rank, device, recorder)
+        return recorder.scores if recorder else {}
+
+
+def _starting_point(method: Method, init: str | None) -> Checkpoint | None:
+    if init is None:
+        return None
+    enhancer = load(init, device="cpu")
+    if enhancer.method.name != method.name:
+        raise InputError(f"{init} is {enhancer.method.name}, so {method.name} cannot start from it")
+    return enhancer.checkpoint
+
+
+def _config(method: Method, settings: Settings, banks: Banks, start: Checkpoint | None) -> Config:
+    seen = {collection: set(names) for collection, names in start.config.trained_on.items()} if start else {}
+    for bank in banks.values():
+        for picture in bank:
+            seen.setdefault(picture.collection, set()).add(picture.name)
+    trained_on = {collection: sorted(names) for collection, names in seen.items()}
+    return Config(
+        method=method.name, options=settings.options, size=settings.size, training=settings.stored(), trained_on=trained_on
+    )
+
+
+def _check_same_run(before: Config, now: Config) -> None:
+    old, new = (config.model_dump(exclude={"training"}) | config.training for config in (before, now))
+    if changed := [key for key in new if key != "steps" and old.get(key) != new[key]]:
+        raise InputError(f"Cannot resume with a different {name_some(changed)}; repeat the run's first command")
+
+
+@contextmanager
+def _processes(name: str | None) -> Iterator[tuple[int, torch.device]]:
+    """This process's rank and device, inside a process group if `torchrun` started it."""
+    device = pick_device(name)
+    if "WORLD_SIZE" not in os.environ:
+        yield 0, device
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(device := torch.device("cuda", int(os.environ["LOCAL_RANK"])))
+    torch.distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield torch.distributed.get_rank(), device
+    finally:
+        torch.distributed.destroy_process_group()
+
+
+def _run(state: State, feed: Feed, rank: int, device: torch.device, recorder: Recorder | None) -> None:
+    settings = state.settings
+    network = nn.parallel.DistributedDataParallel(state.network) if torch.distributed.is_initialized() else state.network
+    mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    torch.backends.cudnn.benchmark = settings.size is not None
+
+    def loss_of(inputs: Tensor, targets: Tensor) -> Tensor:
+        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+            outputs = network(inputs)
+        return weighted_loss(settings.losses, outputs.float(), targets)
+
+    forward = torch.compile(loss_of) if settings.compile else loss_of
+    recent: list[Tensor] = []
+    with tqdm(total=settings.steps, initial=state.step, unit="step", disable=rank > 0 or None) as bar:
+        while state.step < settings.steps:
+            rng = generator(settings.seed, 3, state.step, rank)
+            torch.manual_seed(rng.integers(2**62))
+            loss = forward(*feed.batch(rng))
+            loss.backward()
+            # Gradients are shared between processes, so their norm carries one process's fault to all the others.
+            recent.append(loss.detach() + 0 * nn.utils.clip_grad_norm_(network.parameters(), 1.0))
+            state.advance()
+            bar.update()
+            due = state.step % settings.save_every == 0 and state.step < settings.steps
+            if due or state.step % _CHECK_EVERY == 0 or state.step == settings.steps:
+                mean, recent = torch.stack(recent).mean(), []
+                if not mean.isfinite():
+                    raise TrainingError(
+                        f"The loss stopped being finite by step {state.step}. The last good checkpoint, if there is "
+                        "one, is kept; try a lower --learning-rate"
+                    )
+                bar.set_postfix(loss=f"{mean:.4f}", refresh=False)
+                if recorder:
+                    recorder.curves.add_scalar("loss", mean, state.step)
+            if due and recorder:
+                recorder.save(state)
+    if recorder:
+        recorder.save(state)

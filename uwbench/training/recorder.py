@@ -1,0 +1,43 @@
+"""What a run leaves in its folder: the checkpoint, its card, sample pictures and TensorBoard curves."""
+
+import logging
+from pathlib import Path
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from uwbench.enhancer import Enhancer
+from uwbench.files import write_file
+from uwbench.media.images import write_image
+from uwbench.methods import Method
+from uwbench.tensors import device_name
+from uwbench.training.card import model_card
+from uwbench.training.state import State
+from uwbench.training.validation import Pairs, validate
+from uwbench.weights import CARD, Config, read_checkpoint, write_config
+
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    def __init__(self, method: Method, folder: Path, config: Config, pairs: Pairs, device: torch.device) -> None:
+        self.method, self.folder, self.config, self.pairs, self.device = method, folder, config, pairs, device
+        write_config(folder, config)
+        self.curves = SummaryWriter(folder / "tensorboard")
+        self.scores: dict[str, float] = {}
+
+    def save(self, state: State) -> None:
+        """Write the checkpoint, then score what was written."""
+        state.save(self.folder)
+        if self.pairs:
+            enhancer = Enhancer(self.method, read_checkpoint(self.folder), device=str(self.device))
+            self.scores, sheet = validate(enhancer, self.pairs)
+            write_image(self.folder / "samples.png", sheet)
+            self.curves.add_image("input, output, target", sheet, state.step, dataformats="HWC")
+            for name, value in self.scores.items():
+                self.curves.add_scalar(name, value, state.step)
+            log.info(f"Step {state.step}: " + ", ".join(f"{name} {value:.3f}" for name, value in self.scores.items()))
+        write_file(self.folder / CARD, model_card(self.config, self.scores, device_name(self.device)))
+
+    def close(self) -> None:
+        self.curves.close()

@@ -1,0 +1,138 @@
+"""Reading training images, keeping test images out of them, and holding some back for validation."""
+
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from torch import Tensor
+
+from uwbench.datasets._folders import Download, Files, pair_up, paired_folders, read_pair
+from uwbench.datasets._lists import SAME_SCENE, Signature, bits_apart, find_test_image, read_list, signature
+from uwbench.datasets.builtin import TRAINING_PHOTOS, bundled
+from uwbench.datasets.lsui import LSUI
+from uwbench.datasets.simulated import BSDS_TRAIN, BSDS_VAL
+from uwbench.datasets.uieb import UIEB
+from uwbench.errors import InputError, name_some
+from uwbench.media.folders import fold
+from uwbench.pixels import to_depth
+from uwbench.threads import map_ahead
+from uwbench.training.settings import Settings
+
+log = logging.getLogger(__name__)
+
+REAL = {"uieb": UIEB, "lsui": LSUI}
+MADE = ("simulated", "kept", "lamps", "open-water")
+CLEAR = "clear photos"
+_CLEAR = (BSDS_TRAIN, BSDS_VAL, Download("ufo-120", "https://irvlab.cs.umn.edu/resources/ufo-120-dataset", "UFO-120/hr"))
+_REPEATS_A_TEST_IMAGE = {"lsui": {"1013"}}  # A reframed copy of a UIEB test image, which a signature cannot tell.
+_MARGIN = 1.25  # Images are held this much larger than the training size, so that crops keep their detail.
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`pixels` is uint8, 6 x H x W for an input and its reference, and 3 x H x W for a clear photo."""
+
+    collection: str
+    name: str
+    pixels: Tensor
+    signature: Signature
+
+
+Banks = dict[str, list[Picture]]
+
+
+def default_mix(mix: Mapping[str, float], data: Path | None) -> dict[str, float]:
+    """A recipe's mix, less the sets that are not at hand. A data folder that itself holds pairs replaces them all."""
+    if data and paired_folders(data):
+        return {str(data): 1.0}
+    absent = [name for name in mix if name in REAL and not REAL[name].present(data)]
+    if absent:
+        log.warning(f"Training without {name_some(absent)}: not found in the data folder")
+    left = {name: share for name, share in mix.items() if name not in absent}
+    orphaned = sum(mix[name] for name in absent) if not left.keys() & REAL.keys() else 0
+    return left | {"simulated": left.get("simulated", 0) + orphaned}
+
+
+def _pair_files(source: str, data: Path | None) -> dict[tuple[str, str], Files]:
+    if source in REAL:
+        barred = {fold(name) for name in read_list(source)} | _REPEATS_A_TEST_IMAGE.get(source, set())
+        files = REAL[source].files(data)
+        if left_out := [name for name in files if fold(name) in barred]:
+            log.info(f"Left out of {source}, as test images: {name_some(left_out)}")
+        return {(source, name): pair for name, pair in files.items() if fold(name) not in barred}
+    folders = paired_folders(Path(source))
+    if folders is None:
+        raise InputError(f"{source} is not one of {', '.join([*REAL, *MADE])}, or a folder with input/ and reference/")
+    return {(Path(source).resolve().name, name): pair for name, pair in pair_up(*folders).items()}
+
+
+def _clear_files(folders: Sequence[Path], data: Path | None, alone: bool) -> dict[tuple[str, str], Files]:
+    if folders:
+        return {(f.resolve().name, name): files for f in folders for name, files in pair_up(f, None).items()}
+    found = {(d.collection, name): files for d in _CLEAR if d.present(data) for name, files in d.files(data).items()}
+    if found:
+        return found
+    if data and alone:
+        raise InputError(f"{data} holds no training data: expected UIEB/, LSUI/, BSDS500/, or input/ and reference/")
+    log.warning("Simulating from scikit-image's few photos; pass --data or --clear for a useful network")
+    return {("scikit-image", Path(name).stem): (bundled(name), None) for name in TRAINING_PHOTOS}
+
+
+def _read_bank(source: str, files: Mapping[tuple[str, str], Files], size: int | None) -> list[Picture]:
+    def read(key: tuple[str, str]) -> Picture | None:
+        images = [to_depth(i, np.uint8) for i in read_pair(files[key], size and round(size * _MARGIN)) if i is not None]
+        signatures = [signature(image) for image in images]
+        if twin := next(filter(None, map(find_test_image, signatures)), None):
+            log.warning(f"Left out {files[key][0]}: it is the test image {twin}")
+            return None
+        return Picture(*key, torch.from_numpy(np.dstack(images)).permute(2, 0, 1).contiguous(), signatures[-1])
+
+    bank = [picture for picture in map_ahead(read, files) if picture]
+    if not bank:
+        raise InputError(f"Nothing to train on in {source}: every image is in a test set")
+    return bank
+
+
+def read_banks(settings: Settings, data: Path | None) -> Banks:
+    """The images of each real source, and the clear photos if the mix makes pairs from them."""
+    files = {source: _pair_files(source, data) for source in settings.mix if source not in MADE}
+    if "simulated" in settings.mix or not files:
+        files[CLEAR] = _clear_files(settings.clear, data, alone=not files)
+    return {source: _read_bank(source, found, settings.size) for source, found in files.items()}
+
+
+def split_banks(banks: Banks, share: float) -> tuple[Banks, Banks]:
+    """Training and validation images. The split ignores the seed, so that runs can be compared.
+
+    Pictures whose references look alike (variants of one photo, frames of one clip) stay on one side.
+    """
+    pictures = [picture for bank in banks.values() for picture in bank]
+    bits = np.stack([picture.signature for picture in pictures])
+    near = [np.flatnonzero(bits_apart(one, bits) <= SAME_SCENE) for one in bits]
+    starts = np.cumsum([0, *map(len, near)])
+    _, scenes = connected_components(csr_array((np.ones(starts[-1], bool), np.concatenate(near), starts)))
+    scene_of = {id(picture): scene for picture, scene in zip(pictures, scenes, strict=True)}
+    held: set[int] = set()
+    settled: set[int] = set()
+    for bank in banks.values():
+        own = [scene_of[id(p)] for p in sorted(bank, key=lambda p: hashlib.sha256(p.name.encode()).digest())]
+        sizes = np.bincount(own)
+        room = int(np.ceil(share * len(bank))) - sum(scene in held for scene in own)
+        for scene in dict.fromkeys(own):
+            if scene not in settled and room > 0 and sizes[scene] <= min(2 * room, len(bank) / 2):
+                held.add(scene)
+                room -= sizes[scene]
+        settled.update(own)
+    training, validation = (
+        {source: [p for p in bank if (scene_of[id(p)] in held) == side] for source, bank in banks.items()}
+        for side in (False, True)
+    )
+    if empty := [source for source, bank in training.items() if not bank]:
+        raise InputError(f"Validation took every image of {name_some(empty)}; pass --validation 0")
+    return training, {source: bank for source, bank in validation.items() if bank}

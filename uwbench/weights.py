@@ -1,0 +1,111 @@
+"""Checkpoints on disk and on the Hub: a folder of `config.json`, `model.safetensors` and a model card.
+
+`config.json` is fixed for a whole training run, and the weights carry their own checksum. Each file is replaced
+atomically, so the pair is consistent at every instant.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError
+
+from uwbench.errors import InputError, MissingError, first_fault
+from uwbench.files import read_file, shipped, write_file
+
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+Arrays = Mapping[str, NDArray[Any]]
+Option = bool | int | float | str
+
+
+class Config(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    method: str
+    options: dict[str, Option] = {}
+    """Keyword arguments of the method's network."""
+    size: int | None = Field(256, ge=16, le=2048)
+    """The side of the square that it trained at; None if it trained on whole images."""
+    training: dict[str, Any] = {}
+    """The settings of the run."""
+    trained_on: dict[str, list[str]] = {}
+    """The names of the images that the weights saw, by collection."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    config: Config
+    arrays: Arrays
+    sha256: str
+
+
+def checksum(arrays: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        digest.update(f"{name} {arrays[name].dtype} {arrays[name].shape}".encode())
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    write_file(path, safetensors.numpy.save(packed, {"sha256": checksum(packed)}))
+
+
+def read_arrays(path: Path) -> tuple[Arrays, str]:
+    """The arrays of a file made by `write_arrays`, and their verified checksum."""
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+            recorded = (file.metadata() or {}).get("sha256")
+    except (safetensors.SafetensorError, OSError, TypeError) as error:
+        raise InputError(f"{path} is corrupt, or not a safetensors file ({error})") from error
+    if recorded != checksum(arrays):
+        raise InputError(f"{path} is corrupt, or not from uwbench: its contents do not match its checksum")
+    return arrays, str(recorded)
+
+
+def write_config(folder: Path, config: Config) -> None:
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in config.model_dump().items())
+    write_file(folder / CONFIG, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def read_config(folder: Path) -> Config:
+    try:
+        return Config.model_validate_json(read_file(folder / CONFIG))
+    except ValidationError as error:
+        raise InputError(f"{folder / CONFIG} is not a checkpoint that this uwbench reads: {first_fault(error)}") from error
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    for name in (CONFIG, WEIGHTS):
+        if not (folder / name).is_file():
+            raise MissingError(f"{folder} holds no {name}; `uwbench train` makes a checkpoint folder")
+    checkpoint = Checkpoint(folder, read_config(folder), *read_arrays(folder / WEIGHTS))
+    if not all(np.isfinite(array).all() for array in checkpoint.arrays.values()):
+        raise InputError(f"{folder / WEIGHTS} holds NaN or infinite weights")
+    return checkpoint
+
+
+def shipped_checkpoints() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(shipped("checkpoints").glob(f"*/{WEIGHTS}"))}
+
+
+def download(repo: str) -> Path:
+    """The folder of a Hub repository's checkpoint: its newest revision, or the cached one when offline."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repo, allow_patterns=[CONFIG, WEIGHTS, CARD]))
+    except Exception as error:  # The client raises its own errors, its HTTP library's and the system's.
+        reason = str(error).strip().partition("\n")[0]
+        raise MissingError(f"{repo} is not a folder here, and the Hub did not supply it: {reason}") from error
