@@ -26,13 +26,13 @@ class Catalog(Generic[Record]):
     noun: str
 
     def all(self) -> list[Record]:
-        records = {record.name: record for module in self._modules() for record in self._declared_in(module)}
+        records = {record.name: record for module in self.modules() for record in self._declared_in(module)}
         return [records[name] for name in sorted(records)]
 
     def get(self, name: str) -> Record | None:
         """The record of that name. Its likeliest module is tried first, so one look-up imports little."""
         likely = name.replace("-", "_")
-        modules = sorted(self._modules(), key=lambda module: not likely.startswith(module))
+        modules = sorted(self.modules(), key=lambda module: not likely.startswith(module))
         return next((r for module in modules for r in self._declared_in(module) if r.name == name), None)
 
     def find(self, name: "str | Record") -> Record:
@@ -44,7 +44,7 @@ class Catalog(Generic[Record]):
             raise InputError(f"Unknown {self.noun} {name!r}.{hint} Choose from: {', '.join(names)}")
         return record
 
-    def _modules(self) -> list[str]:
+    def modules(self) -> list[str]:
         found = pkgutil.iter_modules(import_module(self.package).__path__)
         return [module.name for module in found if not module.name.startswith(("_", "."))]
 

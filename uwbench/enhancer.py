@@ -177,3 +177,9 @@ def _locate(source: PathLike) -> tuple[Path, str]:
     if isinstance(source, str) and len(path.parts) == 1 and not path.suffix:
         METHODS.find(source)
     raise MissingError(f"There is no checkpoint folder or saved correction at {source}")
+
+
+def runnable_methods() -> list[str]:
+    """The default method, then every other that needs no weights or has them shipped."""
+    names = [m.name for m in METHODS.all() if m.run or (shipped("checkpoints") / m.name).is_dir()]
+    return sorted(names, key=lambda name: name != DEFAULT_METHOD)

@@ -47,6 +47,10 @@ def check_output(source: Path, target: Path, overwrite: bool) -> None:
         raise InputError(f"Cannot read {source}: no such file")
     if target.exists() and target.samefile(source):
         raise OutputError(f"{target} is the input, which is never overwritten; choose another output")
+    check_free(target, overwrite)
+
+
+def check_free(target: Path, overwrite: bool) -> None:
     if target.exists() and not overwrite:
         raise OutputError(f"{target} already exists; pass --overwrite to replace it")
 

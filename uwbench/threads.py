@@ -1,7 +1,7 @@
 """Running independent work on every core. The heavy libraries release the GIL, so threads suffice."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -16,9 +16,9 @@ def thread_count() -> int:
     return max(1, cv2.getNumThreads())
 
 
-def map_ahead(function: Callable[[Item], Value], items: Iterable[Item], workers: int | None = None) -> Iterator[Value]:
+def map_ahead(function: Callable[[Item], Value], items: Iterable[Item]) -> Generator[Value, None, None]:
     """Like `map`, on threads, and never more than a few items ahead of the reader: memory stays level."""
-    workers = workers or min(thread_count(), 8)
+    workers = min(thread_count(), 8)
     pending: deque[Future[Value]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         try:

@@ -1,0 +1,128 @@
+"""`uwbench bench`, `score`, `submit`, `leaderboard`, `speed` and `list`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from uwbench.cli import options
+
+_results = click.option("--output", "-o", type=options.PATH, default="leaderboard", help="The folder of results.")
+
+
+@click.command()
+@click.argument("methods", metavar="[METHOD]...", nargs=-1)
+@click.option("--dataset", default="builtin", help="A name from `uwbench list`, or your own folder.")
+@options.data
+@options.metrics
+@_results
+@options.device
+def bench(methods: tuple[str, ...], dataset: str, data: Path | None, metrics: str | None, output: Path, device: str | None) -> None:
+    """Score methods (by default all) on a data set."""
+    from uwbench.benchmark import evaluate
+    from uwbench.benchmark.formats import markdown
+    from uwbench.benchmark.leaderboard import make_tables
+    from uwbench.enhancer import runnable_methods
+
+    names = list(dict.fromkeys(["identity", *(methods or runnable_methods())]))
+    click.echo(markdown(make_tables(evaluate.bench(names, dataset, data, metrics, output, device))))
+    click.echo(f"The results are in {output}", err=True)
+
+
+@click.command()
+@click.argument("image", type=options.PATH)
+@click.argument("reference", type=options.PATH, required=False)
+@options.metrics
+def score(image: Path, reference: Path | None, metrics: str | None) -> None:
+    """Score one photo, with or without a reference."""
+    import uwbench
+
+    scores = uwbench.score(uwbench.read_image(image), uwbench.read_image(reference) if reference else None, metrics)
+    click.echo(json.dumps(scores, indent=1))
+
+
+@click.command()
+@click.argument("outputs", type=options.PATH)
+@click.option("--name", required=True, help="The entry's name: letters, digits and . _ + -")
+@click.option("--dataset", required=True)
+@options.data
+@click.option("--trained-on", metavar="LIST", help="A file of training image names, one a line, or `none`.")
+@options.metrics
+@click.option("--source", default="", help="Where the method's code is, with its commit.")
+@click.option("--note", default="", help="Anything else that a reader should know.")
+@click.option("--lossy", is_flag=True, help="The pictures were made from JPEGs or other lossy files.")
+@_results
+@options.overwrite
+def submit(output: Path, overwrite: bool, **entry: Any) -> None:
+    """Score another tool's pictures into a leaderboard entry."""
+    from uwbench.benchmark import submissions
+    from uwbench.benchmark.formats import markdown
+    from uwbench.benchmark.leaderboard import make_tables, with_identity
+    from uwbench.files import check_free
+
+    result = submissions.submit(**entry)
+    check_free(result.path_in(output), overwrite)
+    click.echo(markdown(make_tables(with_identity([result]))))
+    click.echo(f"Wrote {result.save(output)}. Run `uwbench leaderboard`, then send both changed files in a pull request.")
+
+
+@click.command()
+@click.option("--dataset", help="Only this data set.")
+@click.option("--format", "style", type=click.Choice(["md", "csv", "json", "latex"]), default="md")
+@click.option("--results", type=options.PATH, help="The folder of results.  [default: the published ones and ./leaderboard]")
+@click.option("--group", help="Only this group of the data set's images, such as low-light.")
+@click.option("--against", help="Measure gaps to this method, not to the leader.")
+@click.option("--check", is_flag=True, help="Fail if a file is invalid, or the folder's README.md is stale.")
+def leaderboard(dataset: str | None, style: str, results: Path | None, group: str | None, against: str | None, check: bool) -> None:
+    """Print the leaderboard. With no options but --results, also write its README.md."""
+    from uwbench.benchmark import page
+    from uwbench.benchmark.formats import FORMATS
+    from uwbench.benchmark.leaderboard import make_tables, read_results, with_identity
+    from uwbench.files import shipped
+
+    folder = results or Path("leaderboard")
+    if check:
+        page.check_page(folder if results or folder.is_dir() else shipped("leaderboard"))
+        click.echo("The leaderboard is valid and up to date")
+        return
+    tables = make_tables(with_identity(read_results(results, dataset)), against, group)
+    click.echo(FORMATS[style](tables), nl=False)
+    if style == "md" and not (dataset or group or against) and folder.is_dir():
+        page.write_page(folder, tables if results else None)
+
+
+@click.command()
+@click.argument("methods", metavar="[METHOD]...", nargs=-1)
+@_results
+@options.device
+@click.option("--workflows", is_flag=True, help="Time files, folders, clips, metrics and training against their yardsticks.")
+@click.option("--clip", type=options.PATH, help="The clip to time with --workflows.  [default: a made one]")
+def speed(methods: tuple[str, ...], output: Path, device: str | None, workflows: bool, clip: Path | None) -> None:
+    """Time methods (by default all) at three sizes."""
+    if workflows:
+        from uwbench.workflows import time_workflows
+
+        click.echo("| Task | Time | Yardstick | Time | Ratio |\n|---|---|---|---|---|")
+        for line in time_workflows(clip):
+            click.echo(line)
+        return
+    from uwbench.benchmark.plot import draw_quality_against_time
+    from uwbench.benchmark.speed import measure_methods, speed_table
+
+    record = measure_methods(methods, output, device or "cpu")
+    click.echo(speed_table(record))
+    draw_quality_against_time(record, output)
+
+
+@click.command("list")
+def list_records() -> None:
+    """List the methods, data sets and metrics."""
+    from uwbench.datasets import DATASETS
+    from uwbench.methods import METHODS
+    from uwbench.metrics import METRICS
+
+    for title, records in (("Methods", METHODS.all()), ("Data sets", DATASETS.all()), ("Metrics", METRICS.all())):
+        click.echo(title)
+        for record in records:
+            click.echo(f"  {record.name:16}{record.summary}")

@@ -1,0 +1,53 @@
+"""`uwbench enhance` and `uwbench fit`."""
+
+from pathlib import Path
+
+import click
+
+from uwbench.cli import options
+
+
+@click.command()
+@click.argument("source", metavar="INPUT", type=options.PATH)
+@click.option("--output", "-o", type=options.PATH, required=True, help="A file, or a folder.")
+@options.method
+@click.option("--look", type=options.PATH, help="Apply a correction saved by `uwbench fit` to everything, not a method.")
+@click.option("--strength", type=float, default=1.0, help="From 0 (the input) to 1.")
+@options.overwrite
+@options.device
+def enhance(source: Path, output: Path, method: str, look: Path | None, strength: float, overwrite: bool, device: str | None) -> None:
+    """Enhance a photo, a clip, or a folder of them."""
+    import uwbench
+    from uwbench.media.folders import is_clip, output_name
+
+    enhancer = uwbench.load(uwbench.Correction.load(look) if look else method, device)
+    if source.is_dir():
+        report = uwbench.enhance_folder(source, output, enhancer, strength, overwrite, progress=True)
+        click.echo(f"{report.written} written, {report.already_done} already done, {len(report.failures)} failed")
+        raise SystemExit(1 if report.failures else 0)
+    if output.is_dir():
+        output /= output_name(source)
+    if is_clip(source):
+        uwbench.enhance_clip(source, output, enhancer, strength, overwrite, progress=True)
+    else:
+        uwbench.enhance_photo(source, output, enhancer, strength, overwrite)
+    click.echo(f"Wrote {output}")
+
+
+@click.command()
+@click.argument("source", metavar="INPUT", type=options.PATH)
+@click.option("--output", "-o", type=options.PATH, required=True, help="A .json file, or a .cube LUT.")
+@options.method
+@options.overwrite
+def fit(source: Path, output: Path, method: str, overwrite: bool) -> None:
+    """Fit one look for a site, from a folder or a clip."""
+    import uwbench
+    from uwbench.export import export_cube
+    from uwbench.files import check_free
+
+    if output.suffix.lower() not in (".json", ".cube"):
+        raise click.ClickException(f"Cannot write {output}: a look's name must end in .json or .cube")
+    check_free(output, overwrite)
+    save = export_cube if output.suffix.lower() == ".cube" else uwbench.Correction.save
+    save(uwbench.fit_look(source, method, progress=True), output)
+    click.echo(f"Wrote {output}")

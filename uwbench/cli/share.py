@@ -1,0 +1,56 @@
+"""`uwbench export`, `publish` and `demo`."""
+
+from pathlib import Path
+
+import click
+
+from uwbench.cli import options
+
+
+@click.command()
+@click.argument("source", default="curvegrid")
+@click.option("--output", "-o", type=options.PATH, help="An .onnx file for a network, or a .cube LUT for a saved look.  [default: NAME.onnx]")
+@options.overwrite
+def export(source: str, output: Path | None, overwrite: bool) -> None:
+    """Export a network to ONNX, or a look to a LUT."""
+    import uwbench
+    from uwbench.export import export_cube, export_onnx
+    from uwbench.files import check_free
+
+    output = output or Path(f"{Path(source).name}.onnx")
+    check_free(output, overwrite)
+    if output.suffix.lower() == ".cube":
+        export_cube(uwbench.Correction.load(source), output)
+        click.echo(f"Wrote {output}")
+    elif output.suffix.lower() == ".onnx":
+        click.echo(f"Wrote {output}; it is within {export_onnx(source, output):.3f} grey levels of PyTorch")
+    else:
+        raise click.ClickException(f"Cannot write {output}: the name must end in .onnx or .cube")
+
+
+@click.command()
+@click.argument("what", metavar="CHECKPOINT|space")
+@click.argument("repo", metavar="[USER/REPO]", required=False)
+@click.option("--dry-run", "folder", type=options.PATH, metavar="FOLDER", is_flag=False, flag_value="upload", help="Write what would be uploaded to this folder (./upload if none is given), and stop.")
+@click.option("--public", is_flag=True, help="Make a new repository public. By default it is private.")
+def publish(what: str, repo: str | None, folder: Path | None, public: bool) -> None:
+    """Upload a checkpoint, or the demo as a Space, to the Hub."""
+    from uwbench import publishing
+
+    if folder:
+        publishing.assemble(what, folder)
+        click.echo(f"Wrote {folder}")
+    elif repo:
+        click.echo(f"Uploaded to {publishing.publish(what, repo, public)}")
+    else:
+        raise click.ClickException("Name the repository, as USER/REPO, or pass --dry-run")
+
+
+@click.command()
+@click.option("--port", type=int, help="[default: the first free one from 7860]")
+@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+def demo(port: int | None, host: str | None) -> None:
+    """Start the demo in a browser."""
+    from uwbench.demo import launch
+
+    launch(host, port)

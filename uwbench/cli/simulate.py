@@ -1,0 +1,50 @@
+"""`uwbench simulate`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from uwbench.cli import options
+from uwbench.simulation.scene import KNOBS
+
+
+def _knob_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, knob in reversed(KNOBS.items()):
+        hint = f"{knob.label}: {knob.limits[0]:g} to {knob.limits[1]:g}."
+        command = click.option(f"--{name.replace('_', '-')}", type=float, help=hint)(command)
+    return command
+
+
+@click.command()
+@click.argument("source", metavar="INPUT", type=options.PATH)
+@click.option("--output", "-o", type=options.PATH, required=True, help="A photo, or a folder for a paired set.")
+@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option("--count", type=click.IntRange(1), help="Pairs to write.  [default: one a photo]")
+@click.option("--like", type=options.PATH, help="Photos of a site that the pairs should resemble.")
+@click.option("--max-nmad", type=click.FloatRange(0, min_open=True), help="The most detail that a pair may lose.  [default: 0.75, or 0.95 with --like]")
+@click.option("--size", type=click.IntRange(16), default=512, help="The longest side of a pair.")
+@click.option("--depth", type=options.PATH, help="A depth map (larger is farther), or a folder of them.")
+@click.option("--depth-model", help="A monocular model, such as depth-anything/Depth-Anything-V2-Small-hf.")
+@options.overwrite
+@_knob_options
+def simulate(source: Path, output: Path, overwrite: bool, **given: Any) -> None:
+    """Put a clear photo under water, or make a paired training set.
+
+    Whatever is not set below is drawn from the seed.
+    """
+    from uwbench.media.folders import PHOTOS
+    from uwbench.simulation.pairs import write_pairs, write_simulated
+    from uwbench.simulation.scene import Scene
+
+    fixed = {name: value for name in KNOBS if (value := given.pop(name)) is not None}
+    Scene.of({"parallel": 1} | fixed)
+    if source.is_dir() or output.suffix.lower() not in PHOTOS:
+        summary = write_pairs(source, output, ranges={name: (v, v) for name, v in fixed.items()}, progress=True, **given)
+        click.echo(f"Wrote {summary.pairs} pairs to {output}; {summary.share_kept:.1%} of {summary.draws} draws were kept")
+    elif given["like"] or given["count"] or given["max_nmad"]:
+        raise click.ClickException("--like, --count and --max-nmad make a set of pairs, so the output must be a folder")
+    else:
+        write_simulated(source, output, given["seed"], fixed, given["depth"], given["depth_model"], overwrite)
+        click.echo(f"Wrote {output}")

@@ -36,13 +36,15 @@ class Sample:
 @dataclass(frozen=True)
 class Dataset:
     """`samples` lists the set, given the data folder. `collection` is where its images come from, as training
-    lists name it."""
+    lists name it. A published set also states its `images` and the `fingerprint` of their pixels."""
 
     name: str
     summary: str
     samples: Callable[[Path | None], Sequence[Sample]]
     paired: bool
     collection: str = ""
+    images: tuple[str, ...] = ()
+    fingerprint: str | None = None
 
 
 DATASETS = Catalog(__name__, Dataset, "data set")

@@ -81,8 +81,9 @@ class Download:
             for name, files in self.listed(data, names).items()
         ]
 
-    def dataset(self, name: str, summary: str, names: str | None = None, side: int | None = None) -> Dataset:
-        return Dataset(name, summary, partial(self.samples, names or name, side), bool(self.references), self.collection)
+    def dataset(self, name: str, summary: str, fingerprint: str, names: str | None = None, side: int | None = None) -> Dataset:
+        samples, images = partial(self.samples, names or name, side), tuple(read_list(names or name))
+        return Dataset(name, summary, samples, bool(self.references), self.collection, images, fingerprint)
 
 
 def paired_folders(folder: Path) -> tuple[Path, Path] | None:

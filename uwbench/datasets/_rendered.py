@@ -26,6 +26,6 @@ def rendered_samples(names: str, photo_of: Callable[[str], Path]) -> list[Sample
     samples = []
     for name, fields in read_list(names).items():
         group, seed = fields["group"], int(fields["seed"])
-        recipe = f"{seed} {draw_scene(seed, GROUPS[group]).row().tolist()}"
+        recipe = f"{seed} {draw_scene(seed, GROUPS[group]).row()}"
         samples.append(Sample(name, partial(render_pair, photo_of(name), group, seed), group, recipe))
     return samples

@@ -15,6 +15,17 @@ CLIPS = WRITABLE_CLIPS | {".avi", ".m2ts", ".mpg", ".mts", ".webm", ".wmv"}
 _SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
 
 
+def is_clip(path: Path) -> bool:
+    return path.suffix.lower() in CLIPS
+
+
+def output_name(source: Path) -> str:
+    """The input's own name. A format that cannot be written, such as camera RAW, gets `.tif` or `.mp4` added."""
+    if source.suffix.lower() in WRITABLE | WRITABLE_CLIPS:
+        return source.name
+    return source.name + (".mp4" if is_clip(source) else ".tif")
+
+
 def list_files(folder: Path, suffixes: Collection[str] = PHOTOS, leave_out: Path | None = None) -> list[Path]:
     """The matching files below `folder`, sorted. Hidden files, system folders and `leave_out` are passed over."""
 
@@ -33,9 +44,9 @@ def list_files(folder: Path, suffixes: Collection[str] = PHOTOS, leave_out: Path
     return sorted(found)
 
 
-def list_photos(folder: Path, leave_out: Path | None = None) -> list[Path]:
+def list_photos(folder: Path, suffixes: Collection[str] = PHOTOS) -> list[Path]:
     """The photos below `folder`; there must be some."""
-    photos = list_files(folder, leave_out=leave_out)
+    photos = list_files(folder, suffixes)
     if not photos:
         raise InputError(f"No photos in {folder}")
     return photos
@@ -51,10 +62,10 @@ def name_in(folder: Path, path: Path) -> str:
     return unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
 
 
-def index_photos(folder: Path) -> dict[str, Path]:
+def index_photos(folder: Path, suffixes: Collection[str] = PHOTOS) -> dict[str, Path]:
     """The photos below `folder` by folded name. Two files of one name are refused, as either could be meant."""
     index: dict[str, Path] = {}
-    for path in list_photos(folder):
+    for path in list_photos(folder, suffixes):
         if (twin := index.setdefault(fold(name_in(folder, path)), path)) != path:
             raise InputError(f"{twin} and {path} have the same name; keep one of them")
     return index

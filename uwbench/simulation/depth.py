@@ -14,7 +14,6 @@ from uwbench.media.images import read_image
 from uwbench.pixels import Floats, Image, size_of, to_depth
 from uwbench.tensors import box_blur, local_slope, luma, resize, to_tensor
 
-HUB_MODEL = "depth-anything/Depth-Anything-V2-Small-hf"
 _SIDE = 64
 
 
@@ -82,10 +81,15 @@ def _depth_pipeline(model: str) -> Any:
         raise MissingError(f"Cannot load the depth model {model}: {str(error).splitlines()[0]}") from error
 
 
-def predict_depth(image: Image, model: str = HUB_MODEL) -> Floats:
+def predict_depth(image: Image, model: str) -> Floats:
     """Depth from a monocular model (a Hub id or a folder) that predicts inverse depth, as Depth Anything does."""
     import PIL.Image
 
     nearness = _depth_pipeline(model)(PIL.Image.fromarray(to_depth(image, np.uint8)))["predicted_depth"]
     nearness = normalise(resize(nearness.reshape(1, 1, *nearness.shape[-2:]).float().cpu(), image.shape[:2]))
     return (1 / (nearness[0, 0] + 0.1)).numpy()  # The offset puts the horizon at eleven times the nearest distance.
+
+
+def find_depth(image: Image, path: Path | None, model: str | None) -> Floats | None:
+    """The map in `path`, or else the one that `model` predicts, or else None."""
+    return read_depth(path) if path else predict_depth(image, model) if model else None

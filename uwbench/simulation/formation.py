@@ -10,7 +10,8 @@ from uwbench.pixels import Floats, Image, check_image, from_floats
 from uwbench.simulation.camera import Camera
 from uwbench.simulation.depth import check_depth, estimate_depth
 from uwbench.simulation.lighting import Lighting
-from uwbench.simulation.sampler import COLUMN, Scene, draw_scene, generator
+from uwbench.simulation.sampler import draw_scene, generator
+from uwbench.simulation.scene import COLUMN, Scene
 from uwbench.simulation.water import JERLOV_KD, Water
 from uwbench.tensors import from_batch, gaussian_matrix, resize, to_batch, to_tensor
 
@@ -120,7 +121,7 @@ def render_photo(image: Image, scene: Scene, depth: object = None, seed: int = 0
     """Render one photo. `seed` fixes the estimated depth, used when `depth` is None, and the grain."""
     clear, rng = to_batch(check_image(image)).contiguous(), generator(seed, 1)
     depths = estimate_depth(clear, rng) if depth is None else check_depth(depth, image)
-    return render(clear, depths, scene.row()[None], rng)
+    return render(clear, depths, np.array([scene.row()], float), rng)
 
 
 def simulate(

@@ -1,19 +1,14 @@
 """Random scenes. This is the only random part of the simulator; rendering is deterministic."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
 from uwbench.errors import InputError
 from uwbench.pixels import Floats
-from uwbench.simulation.camera import Camera
-from uwbench.simulation.knobs import Range, knobs_of
-from uwbench.simulation.lighting import Lighting
-from uwbench.simulation.water import Water
+from uwbench.simulation.knobs import Range
+from uwbench.simulation.scene import COLUMN, KNOBS, Scene
 
-KNOBS = knobs_of(Water) | knobs_of(Lighting) | knobs_of(Camera)
-COLUMN = {name: column for column, name in enumerate(KNOBS)}
 Ranges = Mapping[str, Range]
 
 # The paper's three kinds of degradation (its Table 3), as ranges of their own. They define the `simulated` test set.
@@ -33,30 +28,6 @@ GROUPS: dict[str, Ranges] = {
 }
 
 
-@dataclass(frozen=True)
-class Scene:
-    """Everything but the photo. A batch of scenes is a matrix with one row each and the columns of `KNOBS`."""
-
-    water: Water = field(default_factory=Water)
-    lighting: Lighting = field(default_factory=Lighting)
-    camera: Camera = field(default_factory=Camera)
-
-    @classmethod
-    def of(cls, values: Mapping[str, float]) -> "Scene":
-        """The scene with these knobs set and the others at their defaults."""
-        return cls(*(part(**{n: values[n] for n in knobs_of(part) if n in values}) for part in (Water, Lighting, Camera)))
-
-    @classmethod
-    def from_row(cls, row: Floats) -> "Scene":
-        return cls.of(dict(zip(KNOBS, map(float, row), strict=True)))
-
-    def values(self) -> dict[str, float]:
-        return asdict(self.water) | asdict(self.lighting) | asdict(self.camera)
-
-    def row(self) -> Floats:
-        return np.array(list(self.values().values()))
-
-
 def generator(*seed: int) -> np.random.Generator:
     if min(seed) < 0:
         raise InputError(f"A seed cannot be negative: {min(seed)}")
@@ -69,8 +40,9 @@ def draw_rows(rng: np.random.Generator, count: int, ranges: Ranges | None = None
     A third each have no, one and two lamps, except that a lamp given a range of its own is always on.
     """
     ranges = ranges or {}
-    low, high = np.array([ranges.get(name, knob.drawn) for name, knob in KNOBS.items()]).T
-    rows = low + (high - low) * rng.random((count, len(KNOBS)))
+    low, high = np.array([ranges.get(name, knob.drawn) for name, knob in KNOBS.items()], float).T
+    span = np.subtract(high, low, out=np.zeros_like(low), where=high > low)  # A knob may be fixed at infinity.
+    rows = low + span * rng.random((count, len(KNOBS)))
     lamps = 3 * rng.random(count)
     for needed, lamp in enumerate(("lamp1", "lamp2"), start=1):
         if lamp not in ranges:

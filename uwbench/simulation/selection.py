@@ -16,7 +16,8 @@ from uwbench.media.images import read_image
 from uwbench.threads import map_ahead
 from uwbench.pixels import Floats, Image, resize_square
 from uwbench.simulation.formation import render
-from uwbench.simulation.sampler import KNOBS, Ranges, draw_rows
+from uwbench.simulation.sampler import Ranges, draw_rows
+from uwbench.simulation.scene import KNOBS
 from uwbench.tensors import luma, resize, to_batch
 
 MAX_NMAD = 0.75

@@ -1,0 +1,127 @@
+"""Enhancing a folder of photos and clips, so that a rerun does only what is left."""
+
+import json
+import logging
+import threading
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from tqdm import tqdm
+
+from uwbench import __version__
+from uwbench.clips import write_clip
+from uwbench.enhancer import Source, check_strength, load
+from uwbench.errors import InputError, OutputError, UwbenchError
+from uwbench.files import PathLike, writing
+from uwbench.media.folders import CLIPS, PHOTOS, fold, is_clip, list_files, output_name
+from uwbench.methods import DEFAULT_METHOD
+from uwbench.photos import enhanced_file
+from uwbench.threads import map_ahead
+
+log = logging.getLogger(__name__)
+JOURNAL = ".uwbench-journal"
+
+
+@dataclass
+class Report:
+    written: int = 0
+    already_done: int = 0
+    failures: dict[Path, str] = field(default_factory=dict)
+
+
+class _Journal:
+    """One line for each output: which input and settings made it. Files are known by their size and time.
+
+    A line is written before its file takes its place, so no kill can leave an output that is unaccounted for.
+    """
+
+    def __init__(self, folder: Path, settings: str) -> None:
+        self._path, self._settings, self._busy = folder / JOURNAL, settings, threading.Lock()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a+b") as file:
+                file.seek(0)
+                self._lines = {hash(line.strip()) for line in file}
+        except OSError as error:
+            raise OutputError(f"Cannot write to {folder}: {error.strerror}") from error
+
+    def _line(self, source: Path, target: Path, made: Path) -> bytes:
+        stamps = [[status.st_size, int(status.st_mtime)] for status in (source.stat(), made.stat())]
+        return json.dumps([1, target.relative_to(self._path.parent).as_posix(), self._settings, *stamps]).encode()
+
+    def has(self, source: Path, target: Path) -> bool:
+        return hash(self._line(source, target, target)) in self._lines
+
+    def add(self, source: Path, target: Path, partial: Path) -> None:
+        with self._busy, self._path.open("ab") as file:
+            file.write(b"\n" + self._line(source, target, partial))
+
+
+def _plan(source: Path, target: Path) -> dict[Path, Path]:
+    """The output of each input. Names that would clash on a disk that ignores letter case get a number."""
+    if source.resolve() == target.resolve():
+        raise OutputError(f"{target} is the input folder, whose files are never overwritten; choose another output")
+    inputs = list_files(source, PHOTOS | CLIPS, leave_out=target)
+    # An earlier run's output folder, known by its journal, is not input either.
+    earlier = {f for f in {p for path in inputs for p in path.parents if source in p.parents} if (f / JOURNAL).exists()}
+    inputs = [path for path in inputs if earlier.isdisjoint(path.parents)]
+    if not inputs:
+        raise InputError(f"No photos or clips in {source}")
+    originals, taken, plan = {path.resolve() for path in inputs}, set(), {}
+    for path in sorted(inputs, key=lambda path: output_name(path) != path.name):
+        wanted = output = target / path.relative_to(source).with_name(output_name(path))
+        number = 1
+        while fold(str(output)) in taken:
+            output = wanted.with_stem(f"{wanted.stem}~{(number := number + 1)}")
+        if output.resolve() in originals:
+            raise OutputError(f"{output} is an input, which is never overwritten; choose another output folder")
+        taken.add(fold(str(output)))
+        plan[path] = output
+    return plan
+
+
+def enhance_folder(
+    source: PathLike,
+    target: PathLike,
+    method: Source = DEFAULT_METHOD,
+    strength: float = 1.0,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Report:
+    """Enhance every photo and clip below `source` into the same tree below `target`.
+
+    A file that fails is logged and reported, and the rest go on. An existing output counts as done if these
+    settings made it from this input; any other is a failure unless `overwrite`.
+    """
+    plan, enhancer = _plan(Path(source), Path(target)), load(method)
+    journal = _Journal(Path(target), f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}")
+
+    def enhance(path: Path) -> tuple[Path, bool | str]:
+        """True if written, False if already done, or else what went wrong."""
+        output = plan[path]
+        try:
+            if output.exists() and not overwrite:
+                if journal.has(path, output):
+                    return path, False
+                raise OutputError(f"{output} exists, from other settings or another input; pass --overwrite to replace it")
+            with writing(output) as partial:
+                if is_clip(path):
+                    write_clip(path, partial, enhancer, strength, progress)
+                else:
+                    partial.write_bytes(enhanced_file(path, output, enhancer, strength))
+                journal.add(path, output, partial)
+        except (UwbenchError, OSError) as error:
+            return path, str(error)
+        return path, True
+
+    # Each worker reads, corrects and writes a photo of its own. A clip uses every core by itself.
+    outcomes = chain(map_ahead(enhance, (path for path in plan if not is_clip(path))), map(enhance, filter(is_clip, plan)))
+    report = Report()
+    for path, outcome in tqdm(outcomes, total=len(plan), unit="file", disable=None if progress else True):
+        if isinstance(outcome, str):
+            log.error(outcome)
+            report.failures[path] = outcome
+        report.written += outcome is True
+        report.already_done += outcome is False
+    return report

@@ -1,0 +1,1 @@
+"""Scoring methods into result files, and turning those into a leaderboard."""

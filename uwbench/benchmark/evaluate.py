@@ -1,0 +1,123 @@
+"""Running a method over a data set and scoring it."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from uwbench.benchmark.provenance import code_hash, describe_training
+from uwbench.benchmark.results import Result, Training, environment, read_result, safe_name
+from uwbench.datasets import Dataset, Sample, data_folder, find_dataset
+from uwbench.enhancer import Enhancer, Source, load
+from uwbench.errors import InputError
+from uwbench.files import PathLike
+from uwbench.methods import DEFAULT_METHOD, METHODS
+from uwbench.metrics import METRICS, Choice, Metric, UndefinedError, find_metrics
+from uwbench.pixels import Image
+from uwbench.threads import map_ahead
+
+log = logging.getLogger(__name__)
+Scores = dict[str, list[float | None]]
+_KEPT_BYTES = 1_000_000_000
+
+
+class Exam:
+    """A data set that has been read once and fingerprinted. Its first gigabyte stays in memory for each method."""
+
+    def __init__(self, dataset: PathLike | Dataset, data: PathLike | None) -> None:
+        self.dataset = find_dataset(dataset)
+        self.samples = self.dataset.samples(data_folder(data))
+        self._kept: dict[str, tuple[Image, Image | None]] = {}
+        digest, held = hashlib.sha256(), 0
+        for sample, pair in zip(self.samples, map_ahead(lambda sample: sample.load(), self.samples), strict=True):
+            digest.update(sample.fingerprint(*pair).encode())
+            if (held := held + 2 * pair[0].nbytes) <= _KEPT_BYTES:
+                self._kept[sample.name] = pair
+        self.fingerprint = digest.hexdigest()
+        self.names = [sample.name for sample in self.samples]
+        if self.dataset.fingerprint not in (None, self.fingerprint):
+            log.warning(
+                f"This copy of {self.dataset.name} has other pixels than the leaderboard's, perhaps from resizing or "
+                "recompression. Its results will be shown in a table of their own"
+            )
+
+    def score(self, produce: Callable[[Sample, Image], Image], metrics: Sequence[Metric], label: str) -> Scores:
+        """Each metric on what `produce` makes of each input."""
+
+        def mark(sample: Sample) -> list[float | None]:
+            image, reference = self._kept.get(sample.name) or sample.load()
+            output = produce(sample, image.copy())  # A caller's own method may write into its input.
+            return [_measure(metric, output, reference, sample.name) for metric in metrics]
+
+        marks = tqdm(map_ahead(mark, self.samples), label, len(self.samples), leave=False, disable=None)
+        return {metric.name: list(column) for metric, column in zip(metrics, zip(*marks, strict=True), strict=True)}
+
+    def result(self, **fields: Any) -> Result:
+        groups = [sample.group for sample in self.samples] if self.samples[0].group else []
+        about = {"dataset": safe_name(self.dataset.name), "fingerprint": self.fingerprint, "images": self.names}
+        return Result(**about, groups=groups, environment=environment(), **fields)
+
+
+def _measure(metric: Metric, output: Image, reference: Image | None, name: str) -> float | None:
+    try:
+        return float(f"{metric.measure(output, reference):.7g}")
+    except UndefinedError as error:
+        log.warning(f"{name}: {error}")
+        return None
+
+
+def _training(enhancer: Enhancer, exam: Exam) -> Training:
+    if enhancer.checkpoint:
+        return describe_training(enhancer.checkpoint.config.trained_on, exam.dataset, exam.names)
+    return Training(known=METHODS.get(enhancer.method.name) is enhancer.method)
+
+
+def _run(exam: Exam, enhancer: Enhancer, metrics: Sequence[Metric], output: Path | None) -> Result:
+    name, code = safe_name(enhancer.name), code_hash(enhancer.method)
+    weights = enhancer.checkpoint.sha256 if enhancer.checkpoint else None
+    scores: Scores = {}
+    if output and code:
+        with suppress(InputError):
+            old = read_result(output / safe_name(exam.dataset.name) / f"{name}.json")
+            same = (old.fingerprint, old.code_sha256, old.weights_sha256) == (exam.fingerprint, code, weights)
+            scores = old.scores if same else {}
+    if wanted := [m for m in metrics if m.name not in scores or METRICS.get(m.name) is not m]:
+        scores = scores | exam.score(lambda _, image: enhancer.enhance(image), wanted, name)
+    result = exam.result(
+        method=name, origin="measured", weights_sha256=weights, code_sha256=code, training=_training(enhancer, exam), scores=scores
+    )
+    if output and wanted:
+        result.save(output)
+    return result
+
+
+def bench(
+    methods: Sequence[Source],
+    dataset: PathLike | Dataset,
+    data: PathLike | None = None,
+    metrics: Choice = None,
+    output: PathLike | None = None,
+    device: str | None = None,
+) -> Iterator[Result]:
+    """Evaluate several methods, reading the data once. Scores already in `output` are kept if the data, the
+    weights and the method's code are unchanged."""
+    dataset = find_dataset(dataset)
+    chosen = find_metrics(metrics, dataset.paired)
+    enhancers = [load(method, device) for method in methods]
+    exam = Exam(dataset, data)
+    return (_run(exam, enhancer, chosen, Path(output) if output else None) for enhancer in enhancers)
+
+
+def evaluate(
+    method: Source = DEFAULT_METHOD,
+    dataset: PathLike | Dataset = "builtin",
+    data: PathLike | None = None,
+    metrics: Choice = None,
+    output: PathLike | None = None,
+) -> Result:
+    """Score one method on one data set; `.means` has the mean of each metric. With `output`, also save the result."""
+    return next(bench([method], dataset, data, metrics, output))

@@ -1,0 +1,149 @@
+"""Leaderboard tables as Markdown, CSV, JSON and LaTeX. Whatever a submitter wrote stays plain text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from uwbench.benchmark.leaderboard import Interval, Row, Table, describe_metric
+from uwbench.datasets import DATASETS
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
+_LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "[": "{[}", "]": "{]}"}
+_LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
+
+
+def flags(row: Row) -> str:
+    result, training = row.result, row.result.training
+    found = {
+        f"trained on {len(training.overlap)} test images": training.overlap,
+        "training data unknown": not training.known,
+        "self-reported": result.origin == "self-reported",
+        "lossy outputs": result.lossy,
+    }
+    gaps = [f"{name} undefined on {n}" for name, values in result.scores.items() if (n := values.count(None))]
+    return "; ".join([flag for flag, applies in found.items() if applies] + gaps)
+
+
+def trained_on(row: Row) -> str:
+    training = row.result.training
+    return (", ".join(f"{name} ({count})" for name, count in training.images.items()) or "nothing") if training.known else "unknown"
+
+
+def decimals(metric: str | None) -> int:
+    return record.decimals if metric and (record := describe_metric(metric)) else 3
+
+
+def heading(metric: str) -> str:
+    record = describe_metric(metric)
+    return metric + ("" if record is None else " ↑" if record.higher_is_better else " ↓")
+
+
+def bounds(interval: Interval, places: int) -> str:
+    return f"[{interval.low:.{places}f}, {interval.high:.{places}f}]"
+
+
+def _cell(interval: Interval | None, places: int) -> str:
+    return f"{interval.mean:.{places}f} {bounds(interval, max(0, places - 1))}" if interval else ""
+
+
+def gap(table: Table, row: Row) -> str:
+    return _cell(row.gap, decimals(table.ranked_by)) + (" tie" if row.tied else "")
+
+
+def caption(table: Table) -> str:
+    dataset = DATASETS.get(table.dataset)
+    other = dataset and dataset.fingerprint not in (None, table.fingerprint)
+    about = [dataset.summary if dataset else "", "Not the published copy of this set" if other else ""]
+    about += [f"n = {table.count}", f"Ranked by {table.ranked_by}" if table.ranked_by else "Not ranked"]
+    return "".join(f"{part}. " for part in about if part).strip()
+
+
+def _grid(table: Table) -> tuple[list[str], list[list[str]], list[list[str]]]:
+    """The header, the rows that stand, and those set apart for having trained on the test set."""
+    ranked = table.ranked_by is not None
+    header = ["#"] * ranked + ["method"] + [f"{table.ranked_by} gap to {table.yardstick}"] * ranked
+    parts: tuple[list[list[str]], list[list[str]]] = [], []
+    for row in table.rows:
+        cells = [str(row.rank or "")] * ranked + [row.result.method] + [gap(table, row)] * ranked
+        cells += [_cell(row.scores.get(metric), decimals(metric)) for metric in table.metrics]
+        parts[bool(row.result.training.overlap)].append([*cells, flags(row)])
+    return [*header, *map(heading, table.metrics), "notes"], *parts
+
+
+def plain_markdown(text: str) -> str:
+    """Escape markup, and break the addresses that GitHub would turn into links."""
+    return re.sub(r"([\\`*_<>|&!~$@]|\](?=[(\[:])|:(?=/)|(?<=www)\.)", r"\\\1", text)
+
+
+def markdown(tables: Sequence[Table]) -> str:
+    def block(header: list[str], rows: list[list[str]]) -> str:
+        lines = [header, ["---"] * len(header), *rows]
+        return "\n".join(f"| {' | '.join(map(plain_markdown, line))} |" for line in lines)
+
+    blocks = []
+    for table in tables:
+        header, standing, apart = _grid(table)
+        blocks += [f"## {plain_markdown(table.dataset)}", caption(table), block(header, standing)]
+        blocks += ["Trained on test images, so not ranked:", block(header, apart)] if apart else []
+        about = [(r.result.method, f"{r.result.source} {r.result.note}".strip()) for r in table.rows]
+        blocks.append("\n".join(plain_markdown(f"- {method}: {text}") for method, text in about if text))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def latex(tables: Sequence[Table]) -> str:
+    """Needs the booktabs and graphicx packages. Means only, with the interval of the paired gap."""
+
+    def escape(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in text)
+
+    lines = []
+    for table in tables:
+        header, standing, apart = _grid(table)
+        scores = range(len(header) - 1 - len(table.metrics), len(header) - 1)
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{escape(f'{table.dataset}: {caption(table)}')}}}"]
+        lines += [r"\resizebox{\linewidth}{!}{%", rf"\begin{{tabular}}{{{'l' * scores.start}{'r' * len(scores)}l}}", r"\toprule"]
+        lines.append(" & ".join(map(escape, header)) + r" \\")
+        for rows in filter(None, (standing, apart)):
+            lines.append(r"\midrule")
+            means = ([cell.partition(" ")[0] if i in scores else cell for i, cell in enumerate(row)] for row in rows)
+            lines += [" & ".join(map(escape, row)) + r" \\" for row in means]
+        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
+
+
+def records(tables: Sequence[Table]) -> list[dict[str, Any]]:
+    """One flat record a row: each metric's mean under its own name, and its interval as `_low` and `_high`."""
+    found = []
+    for table in tables:
+        for row in table.rows:
+            result = row.result
+            record = {"dataset": table.dataset, "method": result.method, "rank": row.rank, "n": table.count}
+            for name, interval in (row.scores | ({"gap": row.gap} if row.gap else {})).items():
+                record |= {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}
+            record |= {"gap_to": table.yardstick, "tied": row.tied, "trained_on": trained_on(row), "flags": flags(row)}
+            found.append(record | {"source": result.source, "note": result.note, "fingerprint": table.fingerprint})
+    return found
+
+
+def as_csv(tables: Sequence[Table]) -> str:
+    def inert(value: Any) -> Any:
+        """A spreadsheet would run text that starts like a formula."""
+        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+    rows = records(tables)
+    columns = list(dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row))
+    writer = csv.DictWriter(text := io.StringIO(), columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {
+    "md": markdown,
+    "csv": as_csv,
+    "json": lambda tables: json.dumps(records(tables), indent=1) + "\n",
+    "latex": latex,
+}

@@ -1,0 +1,81 @@
+"""Scoring pictures that another tool made."""
+
+
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from uwbench.benchmark.evaluate import Exam
+from uwbench.benchmark.provenance import describe_training, read_training_list
+from uwbench.benchmark.results import Result, Text, Training, check_name
+from uwbench.datasets import Dataset, Sample, find_dataset
+from uwbench.errors import InputError, name_some
+from uwbench.files import PathLike
+from uwbench.media.folders import fold, index_photos
+from uwbench.media.images import read_photo
+from uwbench.methods import METHODS
+from uwbench.metrics import Choice, find_metrics
+from uwbench.pixels import Image, size_of
+from uwbench.weights import shipped_checkpoints
+
+
+def check_entry_name(name: str) -> str:
+    if METHODS.get(check_name(name).lower()) or name.lower() in shipped_checkpoints():
+        raise InputError(f"{name} is the name of one of uwbench's own methods; choose another")
+    return name
+
+
+def _match(outputs: Path, names: list[str]) -> dict[str, Path]:
+    """The file for each test image. A set with subfolders may be submitted flat."""
+    files = index_photos(outputs)
+    keys = {name: fold(name) if fold(name) in files else fold(name).rpartition("/")[2] for name in names}
+    missing = [name for name, key in keys.items() if key not in files]
+    extra = [str(files[key].relative_to(outputs)) for key in sorted(files.keys() - keys.values())]
+    faults = [f"{label}: {name_some(found)}" for label, found in (("missing", missing), ("extra", extra)) if found]
+    if faults:
+        raise InputError(f"{outputs} must hold exactly the {len(names)} test images; {'; '.join(faults)}")
+    return {name: files[key] for name, key in keys.items()}
+
+
+def submit(
+    outputs: PathLike,
+    name: str,
+    dataset: PathLike | Dataset,
+    data: PathLike | None = None,
+    trained_on: PathLike | None = None,
+    metrics: Choice = None,
+    source: str = "",
+    note: str = "",
+    lossy: bool = False,
+) -> Result:
+    """Score a folder with one picture for each test image, named like it and of its size.
+
+    `trained_on` is a file that lists the training images, or "none"; without it the training data is unknown.
+    `lossy` declares that lossless files were made from lossy ones.
+    """
+    check_entry_name(name)
+    try:
+        TypeAdapter(list[Text]).validate_python([source, note])
+    except ValidationError as error:
+        raise InputError("A source or a note must be one line of up to 400 characters") from error
+    seen = {} if trained_on == "none" else None if trained_on is None else read_training_list(Path(trained_on))
+    dataset = find_dataset(dataset)
+    chosen, exam = find_metrics(metrics, dataset.paired), Exam(dataset, data)
+    files = _match(Path(outputs), exam.names)
+    misfits, lossy_files = [], []
+
+    def read(sample: Sample, image: Image) -> Image:
+        photo = read_photo(files[sample.name])
+        lossy_files.append(photo.lossy)
+        if photo.pixels.shape == image.shape:
+            return photo.pixels
+        misfits.append(f"{files[sample.name].name} is {size_of(photo.pixels)}, not {size_of(image)}")
+        return image  # Only so that every misfit can be named at once.
+
+    scores = exam.score(read, chosen, name)
+    if misfits:
+        raise InputError(f"Outputs must be the size of their test images, which are never resized: {name_some(sorted(misfits))}")
+    training = Training(known=False) if seen is None else describe_training(seen, dataset, exam.names)
+    return exam.result(
+        method=name, origin="self-reported", training=training, lossy=lossy or any(lossy_files), source=source, note=note, scores=scores
+    )

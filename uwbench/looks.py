@@ -1,0 +1,64 @@
+"""One look for a whole site: a single correction that maps a colour the same way in every frame."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from uwbench.enhancer import Enhancer, Source, load
+from uwbench.files import PathLike
+from uwbench.media.folders import is_clip, list_photos
+from uwbench.media.images import read_image
+from uwbench.methods import DEFAULT_METHOD
+from uwbench.methods.curvegrid.correction import Correction
+from uwbench.pixels import Floats, Image, shrink, to_floats
+from uwbench.threads import map_ahead
+
+_CLIP_FRAMES_APART = 15
+_SAMPLES_A_SIDE = 16
+
+
+def _study(enhancer: Enhancer, picture: Path | Image) -> tuple[Correction, Floats]:
+    """A frame's correction, and a few of its colours before and after: n x 6."""
+    image = read_image(picture) if isinstance(picture, Path) else picture
+    correction, small = enhancer.predict(image), shrink(image, 256)
+    rows, columns = ((np.arange(_SAMPLES_A_SIDE) * 2 + 1) * length // (2 * _SAMPLES_A_SIDE) for length in small.shape[:2])
+    return correction, to_floats(np.dstack([small, correction.apply(small)])[np.ix_(rows, columns)]).reshape(-1, 6)
+
+
+def _pictures(source: Path) -> "list[Path] | Iterator[Image]":
+    if source.is_dir():
+        return list_photos(source)
+    if is_clip(source):
+        from uwbench.media.video import read_frames
+
+        return (frame for frame, _ in islice(read_frames(source), 0, None, _CLIP_FRAMES_APART))
+    return [source]
+
+
+def fit_look(source: PathLike, method: Source = DEFAULT_METHOD, progress: bool = False) -> Correction:
+    """The correction for a folder, a clip or a photo, with no dependence on place, neighbours or file order.
+
+    Its curves are the mean of the frames' own. Its one matrix is the least-squares fit to what the frames' own
+    corrections did.
+    """
+    enhancer, pictures = load(method), _pictures(Path(source))
+    samples: list[Floats] = []
+
+    def corrections() -> Iterator[Correction]:
+        studies = map_ahead(lambda picture: _study(enhancer, picture), pictures)
+        total = len(pictures) if isinstance(pictures, list) else None
+        for correction, colours in tqdm(studies, total=total, unit="frame", disable=None if progress else True):
+            samples.append(colours)
+            yield correction
+
+    mean = Correction.average(corrections())
+    # A slight pull towards the identity settles what the site's colours leave open.
+    normal = 1e-4 * len(samples) * np.hstack([np.eye(4), np.eye(4, 3)])
+    for colours in samples:
+        curved = np.vstack([mean.map_levels(colours[:, :3].T), np.ones(len(colours))])
+        normal += curved @ np.hstack([curved.T, colours[:, 3:]]) / len(colours)
+    matrix = np.linalg.solve(normal[:, :4], normal[:, 4:]).T
+    return Correction(mean.curves.round(6), matrix.round(6)[None, None])  # Rounding hides the order of the sums.

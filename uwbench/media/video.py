@@ -1,0 +1,171 @@
+"""Clips to RGB frames and back, keeping sound, timestamps, rotation and colour tags. Needs the `video` extra."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uwbench.errors import InputError, OutputError, import_extra
+from uwbench.media.folders import WRITABLE_CLIPS
+from uwbench.pixels import Image, check_size
+
+MAX_FRAME_PIXELS = 36_000_000  # The most that H.264 allows, which is a little over 8K.
+_X264 = {"crf": "18", "preset": "veryfast"}
+_HDR = {16: "HDR10 (PQ)", 18: "HLG"}  # Transfer characteristics, numbered as in ITU-T H.273.
+_RGB, _BT709, _UNSPECIFIED, _BT601 = 0, 1, 2, 6
+_LIMITED, _FULL = 1, 2
+# Containers of real footage. FFmpeg would also open playlists, which can name any other file or address.
+_OPENING = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf", "protocol_whitelist": "file"}
+
+Change = Callable[[Image, float], Image]
+"""From a frame and its time in seconds to the frame that replaces it."""
+
+
+def _av() -> Any:
+    return import_extra("av", "video")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[Any, Any]]:
+    """The container and its video stream, checked from the header."""
+    av = _av()
+    try:
+        with av.open(str(path.resolve()), container_options=_OPENING, metadata_errors="replace") as container:
+            video = container.streams.best("video")
+            if video is None or video.codec_context is None:
+                raise InputError(f"{path} has no video that can be decoded")
+            check_size(video.width, video.height, path, MAX_FRAME_PIXELS)
+            if kind := _HDR.get(video.color_trc):
+                raise InputError(f"{path} is HDR video, {kind}, which is not supported; export it as SDR (Rec. 709) first")
+            video.thread_type = "AUTO"
+            yield container, video
+    except av.FFmpegError as error:
+        if isinstance(error, OSError) and error.filename != str(path.resolve()):
+            raise  # The output's fault, such as a full disk.
+        raise InputError(f"Cannot read {path}: it is damaged, cut short or not a clip ({error.strerror})") from error
+
+
+def measure_clip(path: Path) -> tuple[int, int, float, float]:
+    """Width, height, seconds and frames a second, as the header gives them."""
+    with _reading(path) as (container, video):
+        return video.width, video.height, (container.duration or 0) / 1e6, float(video.average_rate or 30)
+
+
+def _matrix(frame: Any) -> int:
+    """The frame's YUV matrix. For an untagged clip players go by its size, and so does this."""
+    if frame.colorspace not in (_RGB, _UNSPECIFIED):
+        return int(frame.colorspace)
+    return _BT709 if frame.width >= 1280 or frame.height > 576 else _BT601
+
+
+class _Converter:
+    """Between a clip's own pixels and RGB. Left alone, PyAV would use BT.601 for everything."""
+
+    def __init__(self, first: Any) -> None:
+        av = _av()
+        self.size = {"width": first.width, "height": first.height}
+        self.matrix = _matrix(first)
+        self.range = _FULL if first.color_range == _FULL and not first.format.is_rgb else _LIMITED
+        self._layout = "rgb48le" if first.format.components[0].bits > 8 else "rgb24"
+        self._decoding, self._encoding = (av.video.reformatter.VideoReformatter() for _ in range(2))
+
+    def to_rgb(self, frame: Any) -> Image:
+        frame.colorspace = _RGB if frame.format.is_rgb else self.matrix
+        return self._decoding.reformat(frame, format=self._layout, threads=1, **self.size).to_ndarray()
+
+    def to_yuv(self, image: Image) -> Any:
+        """4:2:0 needs even sides, so an odd side gains a copy of its last row or column."""
+        height, width, _ = image.shape
+        if height % 2 or width % 2:
+            image = np.pad(image, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
+        frame = _av().VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), self._layout)
+        return self._encoding.reformat(frame, format="yuv420p", dst_colorspace=self.matrix, dst_color_range=self.range, threads=1)
+
+
+def read_frames(path: Path) -> Iterator[tuple[Image, float]]:
+    """Each frame as it is stored, not turned upright, with its time in seconds."""
+    with _reading(path) as (container, video):
+        converter = None
+        for frame in container.decode(video):
+            converter = converter or _Converter(frame)
+            yield converter.to_rgb(frame), frame.time or 0.0
+
+
+def check_writable_clip(path: Path) -> None:
+    if path.suffix.lower() not in WRITABLE_CLIPS:
+        raise OutputError(f"Cannot write {path}: a clip's name must end in one of {', '.join(sorted(WRITABLE_CLIPS))}")
+
+
+def _add_video(output: Any, video: Any, first: Any, converter: _Converter) -> Any:
+    stream = output.add_stream("libx264", rate=video.guessed_rate or 30, options=_X264, time_base=video.time_base)
+    codec = stream.codec_context
+    codec.width, codec.height = (length + length % 2 for length in (first.width, first.height))
+    codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", video.time_base, "AUTO"
+    codec.colorspace, codec.color_range = converter.matrix, converter.range
+    codec.color_primaries, codec.color_trc = video.color_primaries, video.color_trc
+    codec.sample_aspect_ratio = video.sample_aspect_ratio or Fraction(1)
+    if turn := first.side_data.get("DISPLAYMATRIX"):
+        stream.set_display_matrix(np.frombuffer(turn, np.int32).tolist())
+    return stream
+
+
+def _add_sound(output: Any, sound: Any) -> Callable[[Any], list[Any]]:
+    """A function from this track's packets to the output's: the same ones, or AAC if the container needs it."""
+    if sound.codec_context.codec.canonical_name in output.supported_codecs:
+        copy = output.add_stream_from_template(sound)
+
+        def relabel(packet: Any) -> list[Any]:
+            packet.stream = copy
+            return [packet] if packet.size else []
+
+        return relabel
+    aac = output.add_stream("aac", rate=48000)
+    return lambda packet: [p for f in [*packet.decode(), *([] if packet.size else [None])] for p in aac.encode(f)]
+
+
+def transcode(source: Path, target: Path, change: Change | None) -> int:
+    """Write `source` as H.264 with each frame changed, and return the number of frames.
+
+    With no `change` the frames never leave YUV, which gives the time that decoding and encoding alone take.
+    Data tracks, such as an action camera's telemetry, are left out.
+    """
+    with _reading(source) as (container, video):
+        first = next(container.decode(video), None)
+        if first is None:
+            raise InputError(f"{source} has no frames")
+        converter = _Converter(first)
+    options = {} if target.suffix.lower() == ".mkv" else {"movflags": "+faststart"}
+    with _reading(source) as (container, video), _av().open(str(target.resolve()), "w", options=options) as output:
+        output.metadata.update(container.metadata)
+        stream = _add_video(output, video, first, converter)
+        sounds = {sound: _add_sound(output, sound) for sound in container.streams.audio if sound.codec_context}
+        usual = round(1 / (stream.codec_context.framerate * video.time_base))
+        durations: dict[int, int] = {}  # The encoder forgets them, and the last frame would go unshown.
+
+        def write(frame: Any) -> None:
+            for packet in stream.encode(frame):
+                packet.duration = durations.pop(packet.pts)
+                output.mux(packet)
+
+        packets, frames, time = 0, 0, None
+        for packet in container.demux(video, *sounds):
+            if packet.stream in sounds:
+                output.mux(sounds[packet.stream](packet))
+                continue
+            packets += packet.size > 0
+            for frame in packet.decode():
+                in_order = frame.pts is not None and (time is None or frame.pts > time)
+                time = frame.pts if in_order else (time or 0) + usual
+                durations[time] = frame.duration or usual
+                if change:
+                    frame = converter.to_yuv(change(converter.to_rgb(frame), float(time * video.time_base)))
+                frame.pts, frame.time_base, frame.pict_type = time, video.time_base, 0
+                write(frame)
+                frames += 1
+        write(None)
+        if "mov" in container.format.name and packets < len(video.index_entries):
+            raise InputError(f"{source} is cut short: it holds {packets} of its {len(video.index_entries)} frames")
+    return frames
