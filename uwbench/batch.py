@@ -95,7 +95,9 @@ def enhance_folder(
     settings made it from this input; any other is a failure unless `overwrite`.
     """
     plan, enhancer = _plan(Path(source), Path(target)), load(method)
-    journal = _Journal(Path(target), f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}")
+    journal = _Journal(
+        Path(target), f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}"
+    )
 
     def enhance(path: Path) -> tuple[Path, bool | str]:
         """True if written, False if already done, or else what went wrong."""
@@ -104,7 +106,9 @@ def enhance_folder(
             if output.exists() and not overwrite:
                 if journal.has(path, output):
                     return path, False
-                raise OutputError(f"{output} exists, from other settings or another input; pass --overwrite to replace it")
+                raise OutputError(
+                    f"{output} exists, from other settings or another input; pass --overwrite to replace it"
+                )
             with writing(output) as partial:
                 if is_clip(path):
                     write_clip(path, partial, enhancer, strength, progress)
@@ -116,7 +120,9 @@ def enhance_folder(
         return path, True
 
     # Each worker reads, corrects and writes a photo of its own. A clip uses every core by itself.
-    outcomes = chain(map_ahead(enhance, (path for path in plan if not is_clip(path))), map(enhance, filter(is_clip, plan)))
+    outcomes = chain(
+        map_ahead(enhance, (path for path in plan if not is_clip(path))), map(enhance, filter(is_clip, plan))
+    )
     report = Report()
     for path, outcome in tqdm(outcomes, total=len(plan), unit="file", disable=None if progress else True):
         if isinstance(outcome, str):

@@ -13,12 +13,13 @@ from uwbench.files import PathLike, check_output, writing
 from uwbench.media.video import check_writable_clip, measure_clip, transcode
 from uwbench.methods import DEFAULT_METHOD
 from uwbench.methods.curvegrid.correction import Correction
-from uwbench.pixels import Floats, Image, peak
+from uwbench.pixels import Image, to_depth
 
 SETTLING_SECONDS = 1.0
 _PREDICT_EVERY = 0.09  # Seconds. The smoothed correction moves far more slowly than this.
 _GRID_BLUR = 2.0  # Cells. Finer structure belongs to objects, and would trail behind them as they move.
-_CUT = 0.1
+_STILL_STEP = 0.4  # Grey levels a frame.
+_CUT = 25  # Grey levels by which most of the picture must change at once.
 
 
 class Smoother:
@@ -26,23 +27,25 @@ class Smoother:
 
     def __init__(self, enhancer: Enhancer) -> None:
         self._enhancer = enhancer
-        self._glimpse: Floats | None = None
+        self._glimpse: Image | None = None
         self._current = self._aim = Correction.identity()
         self._time = self._aimed_at = 0.0
 
     def __call__(self, frame: Image, time: float) -> Correction:
-        glimpse = cv2.resize(cv2.resize(frame, (64, 64)), (16, 16), interpolation=cv2.INTER_AREA) / peak(frame)
-        cut = self._glimpse is None or _is_cut(self._glimpse, glimpse)
-        if cut or time - self._aimed_at >= _PREDICT_EVERY:
+        glimpse = cv2.resize(to_depth(cv2.resize(frame, (64, 64)), np.uint8), (16, 16), interpolation=cv2.INTER_AREA)
+        # The median is blind to an object that crosses a part of the picture.
+        motion = math.inf if self._glimpse is None else float(np.median(cv2.absdiff(glimpse, self._glimpse).max(2)))
+        if motion > _CUT or time - self._aimed_at >= _PREDICT_EVERY:
             self._aim, self._aimed_at = _coarse(self._enhancer.predict(frame)), time
-        self._current = self._aim if cut else self._current.blend(self._aim, -math.expm1((self._time - time) / SETTLING_SECONDS))
+        self._current = self._aim if motion > _CUT else self._step(glimpse, time - self._time, motion)
         self._glimpse, self._time = glimpse, time
         return self._current
 
-
-def _is_cut(before: Floats, after: Floats) -> bool:
-    """Whether most of the picture changed colour at once. An object that crosses it changes only a part."""
-    return bool(np.median(np.abs(after - before).max(2)) > _CUT)
+    def _step(self, glimpse: Image, seconds: float, motion: float) -> Correction:
+        """Move towards the aim, but in a still scene never so fast that the eye would see it."""
+        gap = cv2.absdiff(self._current.apply(glimpse), self._aim.apply(glimpse)).mean((0, 1)).max()
+        allowed = _STILL_STEP + max(0, motion - 2)
+        return self._current.blend(self._aim, min(-math.expm1(-seconds / SETTLING_SECONDS), allowed / max(gap, 1)))
 
 
 def _coarse(correction: Correction) -> Correction:
@@ -52,8 +55,12 @@ def _coarse(correction: Correction) -> Correction:
 
 def write_clip(source: Path, target: Path, enhancer: Enhancer, strength: float, progress: bool = False) -> None:
     smoother = Smoother(enhancer)
-    _, _, seconds, rate = measure_clip(source)
-    with tqdm(total=round(seconds * rate), unit="frame", leave=False, disable=None if progress else True) as bar:
+    with tqdm(
+        total=measure_clip(source)[3] if progress else None,
+        unit="frame",
+        leave=False,
+        disable=None if progress else True,
+    ) as bar:
 
         def change(frame: Image, time: float) -> Image:
             bar.update()

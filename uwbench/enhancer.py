@@ -14,7 +14,7 @@ from uwbench.errors import InputError, MissingError
 from uwbench.files import PathLike, shipped
 from uwbench.methods import DEFAULT_METHOD, METHODS, Estimate, Method
 from uwbench.methods.curvegrid.correction import Correction
-from uwbench.pixels import Floats, Image, check_image, from_floats, to_floats
+from uwbench.pixels import Image, check_image, from_floats, to_floats
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -76,7 +76,9 @@ class Enhancer:
 
         device = next(self.network.parameters()).device
         if images.ndim != 4 or images.shape[1] != 3 or not images.is_floating_point() or images.device != device:
-            raise InputError(f"A batch must be N x 3 x H x W floats on {device}: got {tuple(images.shape)} on {images.device}")
+            raise InputError(
+                f"A batch must be N x 3 x H x W floats on {device}: got {tuple(images.shape)} on {images.device}"
+            )
         with torch.no_grad():
             return self._forward(images.float()).clamp(0, 1)
 
@@ -160,7 +162,9 @@ def load(source: Source = DEFAULT_METHOD, device: str | None = None, compiled: b
     checkpoint = read_checkpoint(folder)
     if not method and METHODS.get(name) and folder.resolve() != (shipped("checkpoints") / name).resolve():
         name = f"{name}-{checkpoint.sha256[:8]}"  # Its results must not pass for the shipped checkpoint's.
-    return Enhancer(method or METHODS.find(checkpoint.config.method), checkpoint, name=name, device=device, compiled=compiled)
+    return Enhancer(
+        method or METHODS.find(checkpoint.config.method), checkpoint, name=name, device=device, compiled=compiled
+    )
 
 
 def _locate(source: PathLike) -> tuple[Path, str]:

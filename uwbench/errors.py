@@ -45,6 +45,11 @@ def name_some(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
+def first_line(error: Exception) -> str:
+    """Another library's complaint, cut to fit in one of ours."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def first_fault(error: "ValidationError") -> str:
     """The first complaint of a pydantic error, as 'field: reason'."""
     fault = error.errors()[0]

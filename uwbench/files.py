@@ -55,6 +55,11 @@ def check_free(target: Path, overwrite: bool) -> None:
         raise OutputError(f"{target} already exists; pass --overwrite to replace it")
 
 
+def check_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())):
+        raise OutputError(f"{folder} already exists and is not empty; choose another folder")
+
+
 def shipped(folder: str) -> Path:
     """`checkpoints` or `leaderboard`: inside an installed wheel, or beside the package in a checkout."""
     package = Path(__file__).parent

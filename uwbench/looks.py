@@ -24,7 +24,9 @@ def _study(enhancer: Enhancer, picture: Path | Image) -> tuple[Correction, Float
     """A frame's correction, and a few of its colours before and after: n x 6."""
     image = read_image(picture) if isinstance(picture, Path) else picture
     correction, small = enhancer.predict(image), shrink(image, 256)
-    rows, columns = ((np.arange(_SAMPLES_A_SIDE) * 2 + 1) * length // (2 * _SAMPLES_A_SIDE) for length in small.shape[:2])
+    rows, columns = (
+        (np.arange(_SAMPLES_A_SIDE) * 2 + 1) * length // (2 * _SAMPLES_A_SIDE) for length in small.shape[:2]
+    )
     return correction, to_floats(np.dstack([small, correction.apply(small)])[np.ix_(rows, columns)]).reshape(-1, 6)
 
 

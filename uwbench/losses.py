@@ -32,7 +32,9 @@ def grey_ssim_loss(output: Tensor, target: Tensor) -> Tensor:
 
 def hsv_loss(output: Tensor, target: Tensor) -> Tensor:
     """The L1 distance of S V cos(H): equation 7 of the CABA-Net paper."""
-    ours, theirs = (s * v * torch.cos(2 * math.pi * h) for h, s, v in (rgb_to_hsv(x).unbind(1) for x in (output, target)))
+    ours, theirs = (
+        s * v * torch.cos(2 * math.pi * h) for h, s, v in (rgb_to_hsv(x).unbind(1) for x in (output, target))
+    )
     return F.l1_loss(ours, theirs)
 
 

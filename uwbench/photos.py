@@ -5,18 +5,22 @@ from pathlib import Path
 
 from uwbench.enhancer import Enhancer, Source, check_strength, load
 from uwbench.files import PathLike, check_output, read_file, write_file
-from uwbench.media.images import check_writable, encode_photo, read_photo
+from uwbench.media.images import Photo, check_writable, encode_photo, read_photo
 from uwbench.methods import DEFAULT_METHOD
 
 _SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif", ".heif": ".heic"}
 
 
-def enhanced_file(source: Path, target: Path, enhancer: Enhancer, strength: float) -> bytes:
+def output_bytes(source: Path, target: Path, enhanced: Photo, strength: float) -> bytes:
     """What `target` should hold."""
-    photo = read_photo(source)
     if strength == 0 and len({_SAME_FORMAT.get(p.suffix.lower(), p.suffix.lower()) for p in (source, target)}) == 1:
         return read_file(source)  # Encoding a lossy format again would change its pixels.
-    return encode_photo(target, replace(photo, pixels=enhancer.enhance(photo.pixels, strength)))
+    return encode_photo(target, enhanced)
+
+
+def enhanced_file(source: Path, target: Path, enhancer: Enhancer, strength: float) -> bytes:
+    photo = read_photo(source)
+    return output_bytes(source, target, replace(photo, pixels=enhancer.enhance(photo.pixels, strength)), strength)
 
 
 def enhance_photo(

@@ -70,7 +70,9 @@ def shrink(image: NDArray[Any], longest: int) -> NDArray[Any]:
     if scale >= 1:
         return image
     size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
-    if scale < 0.25:  # Area averaging is far quicker by a whole factor, and four times oversampling hides the first step.
+    if (
+        scale < 0.25
+    ):  # Area averaging is far quicker by a whole factor, and four times oversampling hides the first step.
         image = cv2.resize(image, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_LINEAR)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 

@@ -18,7 +18,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
-from uwbench.errors import InputError, MissingError, first_fault
+from uwbench.errors import InputError, MissingError, first_fault, first_line
 from uwbench.files import read_file, shipped, write_file
 
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
@@ -83,7 +83,9 @@ def read_config(folder: Path) -> Config:
     try:
         return Config.model_validate_json(read_file(folder / CONFIG))
     except ValidationError as error:
-        raise InputError(f"{folder / CONFIG} is not a checkpoint that this uwbench reads: {first_fault(error)}") from error
+        raise InputError(
+            f"{folder / CONFIG} is not a checkpoint that this uwbench reads: {first_fault(error)}"
+        ) from error
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
@@ -107,5 +109,6 @@ def download(repo: str) -> Path:
     try:
         return Path(snapshot_download(repo, allow_patterns=[CONFIG, WEIGHTS, CARD]))
     except Exception as error:  # The client raises its own errors, its HTTP library's and the system's.
-        reason = str(error).strip().partition("\n")[0]
-        raise MissingError(f"{repo} is not a folder here, and the Hub did not supply it: {reason}") from error
+        raise MissingError(
+            f"{repo} is not a folder here, and the Hub did not supply it: {first_line(error)}"
+        ) from error

@@ -88,7 +88,12 @@ def _run(exam: Exam, enhancer: Enhancer, metrics: Sequence[Metric], output: Path
     if wanted := [m for m in metrics if m.name not in scores or METRICS.get(m.name) is not m]:
         scores = scores | exam.score(lambda _, image: enhancer.enhance(image), wanted, name)
     result = exam.result(
-        method=name, origin="measured", weights_sha256=weights, code_sha256=code, training=_training(enhancer, exam), scores=scores
+        method=name,
+        origin="measured",
+        weights_sha256=weights,
+        code_sha256=code,
+        training=_training(enhancer, exam),
+        scores=scores,
     )
     if output and wanted:
         result.save(output)

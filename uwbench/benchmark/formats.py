@@ -29,7 +29,11 @@ def flags(row: Row) -> str:
 
 def trained_on(row: Row) -> str:
     training = row.result.training
-    return (", ".join(f"{name} ({count})" for name, count in training.images.items()) or "nothing") if training.known else "unknown"
+    return (
+        (", ".join(f"{name} ({count})" for name, count in training.images.items()) or "nothing")
+        if training.known
+        else "unknown"
+    )
 
 
 def decimals(metric: str | None) -> int:
@@ -104,7 +108,11 @@ def latex(tables: Sequence[Table]) -> str:
         header, standing, apart = _grid(table)
         scores = range(len(header) - 1 - len(table.metrics), len(header) - 1)
         lines += [r"\begin{table}", r"\centering", rf"\caption{{{escape(f'{table.dataset}: {caption(table)}')}}}"]
-        lines += [r"\resizebox{\linewidth}{!}{%", rf"\begin{{tabular}}{{{'l' * scores.start}{'r' * len(scores)}l}}", r"\toprule"]
+        lines += [
+            r"\resizebox{\linewidth}{!}{%",
+            rf"\begin{{tabular}}{{{'l' * scores.start}{'r' * len(scores)}l}}",
+            r"\toprule",
+        ]
         lines.append(" & ".join(map(escape, header)) + r" \\")
         for rows in filter(None, (standing, apart)):
             lines.append(r"\midrule")

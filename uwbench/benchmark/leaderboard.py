@@ -68,11 +68,17 @@ def read_results(folder: Path | None = None, dataset: str | None = None) -> list
     """The results in `folder`. By default: the published ones, overlaid with those in `./leaderboard`."""
     if folder and not folder.is_dir():
         raise InputError(f"There is no folder of results at {folder}")
-    paths = {(p.parent.name, p.name): p for f in ([folder] if folder else [shipped("leaderboard"), Path("leaderboard")]) for p in result_files(f)}
+    paths = {
+        (p.parent.name, p.name): p
+        for f in ([folder] if folder else [shipped("leaderboard"), Path("leaderboard")])
+        for p in result_files(f)
+    }
     results = [read_result(path) for (name, _), path in paths.items() if dataset in (None, name)]
     if not results:
         known = name_some(sorted({name for name, _ in paths}), 20)
-        raise InputError(f"No results for {dataset}; there are results for: {known}" if known else "No results; run `uwbench bench`")
+        raise InputError(
+            f"No results for {dataset}; there are results for: {known}" if known else "No results; run `uwbench bench`"
+        )
     return results
 
 
@@ -123,7 +129,10 @@ def bootstrap(scores: Floats) -> list[Interval | None]:
     means = values.sum(1) / np.maximum(defined.sum(1), 1)
     resampled = means[:, None] + (values - means[:, None] * defined) @ draws / np.maximum(defined @ draws, 1)
     ends = np.sort(resampled)[:, [RESAMPLES // 40, -1 - RESAMPLES // 40]]
-    return [Interval(mean, *pair) if some else None for mean, pair, some in zip(means.tolist(), ends.tolist(), defined.any(1), strict=True)]
+    return [
+        Interval(mean, *pair) if some else None
+        for mean, pair, some in zip(means.tolist(), ends.tolist(), defined.any(1), strict=True)
+    ]
 
 
 def _table(results: list[Result], against: str | None, group: str | None) -> Table:
@@ -131,7 +140,9 @@ def _table(results: list[Result], against: str | None, group: str | None) -> Tab
     if odd := [result.method for result in results if result.images != first.images]:
         raise InputError(f"{name_some(odd)} and {first.method} list different images of {first.dataset}")
     if group and group not in first.groups:
-        raise InputError(f"{first.dataset} has no group {group}; it has: {name_some(sorted(set(first.groups))) or 'none'}")
+        raise InputError(
+            f"{first.dataset} has no group {group}; it has: {name_some(sorted(set(first.groups))) or 'none'}"
+        )
     columns = [index for index in range(len(first.images)) if not group or first.groups[index] == group]
     found = {name: describe_metric(name) for result in results for name in result.scores}
     names = sorted(found, key=lambda n: ((*_FIRST, n).index(n), not getattr(found[n], "paired", False), n))
@@ -144,7 +155,15 @@ def _table(results: list[Result], against: str | None, group: str | None) -> Tab
     metric = next((m for name in names if (m := found[name]) and m.paired), None)
     if metric is None:
         rows = [Row(result, score, None, None) for result, score in zip(results, scores, strict=True)]
-        return Table(first.dataset, first.fingerprint, len(columns), names, None, None, sorted(rows, key=lambda r: r.result.method != "identity"))
+        return Table(
+            first.dataset,
+            first.fingerprint,
+            len(columns),
+            names,
+            None,
+            None,
+            sorted(rows, key=lambda r: r.result.method != "identity"),
+        )
     sign = -1 if metric.higher_is_better else 1
     merit = [sign * score[metric.name].mean if metric.name in score else np.inf for score in scores]
     eligible = [merit[index] < np.inf and not result.training.overlap for index, result in enumerate(results)]
@@ -156,7 +175,12 @@ def _table(results: list[Result], against: str | None, group: str | None) -> Tab
     gaps = bootstrap(matrix[metric.name] - matrix[metric.name][yardstick])
     ranked = [merit[index] for index in order if eligible[index]]
     rows = [
-        Row(results[i], scores[i], ranked.index(merit[i]) + 1 if eligible[i] else None, None if i == yardstick else gaps[i])
+        Row(
+            results[i],
+            scores[i],
+            ranked.index(merit[i]) + 1 if eligible[i] else None,
+            None if i == yardstick else gaps[i],
+        )
         for i in order
     ]
     return Table(first.dataset, first.fingerprint, len(columns), names, metric.name, methods[yardstick], rows)
@@ -168,4 +192,6 @@ def make_tables(results: Iterable[Result], against: str | None = None, group: st
     for result in sorted(results, key=lambda result: result.method):
         sets[result.dataset, result.fingerprint].append(result)
     tables = [_table(found, against, group) for _, found in sorted(sets.items())]
-    return sorted(tables, key=lambda table: (table.ranked_by is None, table.dataset != "uieb-256", table.dataset == "builtin"))
+    return sorted(
+        tables, key=lambda table: (table.ranked_by is None, table.dataset != "uieb-256", table.dataset == "builtin")
+    )

@@ -18,7 +18,9 @@ _UNLABELLED = "unlabelled"
 
 def describe_training(seen: Mapping[str, Sequence[str]], dataset: Dataset, images: Sequence[str]) -> Training:
     """Compare the names that a method saw, by collection, with the test set's. Sets reuse names such as `1003`."""
-    names = {_stem(name) for key, found in seen.items() if key in (dataset.collection, _UNLABELLED) for name in found}
+    names = {_stem(name) for name in seen.get(dataset.collection, ())}
+    # In a bare list, a space may be part of a name, or stand between names.
+    names |= {_stem(part) for name in seen.get(_UNLABELLED, ()) for part in (name, *name.split())}
     overlap = [image for image in images if _stem(image) in names]
     return Training(known=True, images={key: len(found) for key, found in seen.items()}, overlap=overlap)
 
@@ -56,7 +58,9 @@ def code_hash(method: Method) -> str | None:
     if METHODS.get(method.name) is not method:
         return None
     package = Path(inspect.getfile(Method)).parent
-    own = {name for name in METHODS.modules() if method.name.replace("-", "_").startswith(name)} or set(METHODS.modules())
+    own = {name for name in METHODS.modules() if method.name.replace("-", "_").startswith(name)} or set(
+        METHODS.modules()
+    )
     sources = sorted(p for p in package.rglob("*.*") if p.suffix in (".py", ".onnx"))
     text = " ".join(p.read_text("utf-8") for p in sources if p.suffix == ".py" and _module(package, p) in own)
     used = [p for p in sources if (name := _module(package, p)) in own or name[0] == "_" or f"methods.{name} " in text]

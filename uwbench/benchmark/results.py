@@ -92,7 +92,9 @@ def read_result(path: Path) -> Result:
 
 def check_name(name: str) -> str:
     if not re.fullmatch(NAME, name):
-        raise InputError(f"The name {name!r} must be up to 80 letters, digits and . _ + -, starting with a letter or digit")
+        raise InputError(
+            f"The name {name!r} must be up to 80 letters, digits and . _ + -, starting with a letter or digit"
+        )
     return name
 
 

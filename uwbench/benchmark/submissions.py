@@ -1,6 +1,5 @@
 """Scoring pictures that another tool made."""
 
-
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -8,14 +7,15 @@ from pydantic import TypeAdapter, ValidationError
 from uwbench.benchmark.evaluate import Exam
 from uwbench.benchmark.provenance import describe_training, read_training_list
 from uwbench.benchmark.results import Result, Text, Training, check_name
-from uwbench.datasets import Dataset, Sample, find_dataset
+from uwbench.datasets import Dataset, Sample, data_folder, find_dataset
 from uwbench.errors import InputError, name_some
-from uwbench.files import PathLike
+from uwbench.files import PathLike, check_empty
 from uwbench.media.folders import fold, index_photos
-from uwbench.media.images import read_photo
+from uwbench.media.images import read_photo, write_image
 from uwbench.methods import METHODS
 from uwbench.metrics import Choice, find_metrics
 from uwbench.pixels import Image, size_of
+from uwbench.threads import map_ahead
 from uwbench.weights import shipped_checkpoints
 
 
@@ -23,6 +23,13 @@ def check_entry_name(name: str) -> str:
     if METHODS.get(check_name(name).lower()) or name.lower() in shipped_checkpoints():
         raise InputError(f"{name} is the name of one of uwbench's own methods; choose another")
     return name
+
+
+def write_inputs(dataset: PathLike | Dataset, data: PathLike | None, output: Path) -> int:
+    """Write a test set's inputs as PNG, exactly as methods are given them, and return how many."""
+    check_empty(output)
+    samples = find_dataset(dataset).samples(data_folder(data))
+    return len(list(map_ahead(lambda sample: write_image(output / f"{sample.name}.png", sample.load()[0]), samples)))
 
 
 def _match(outputs: Path, names: list[str]) -> dict[str, Path]:
@@ -74,8 +81,16 @@ def submit(
 
     scores = exam.score(read, chosen, name)
     if misfits:
-        raise InputError(f"Outputs must be the size of their test images, which are never resized: {name_some(sorted(misfits))}")
+        raise InputError(
+            f"Outputs must be the size of their test images, which are never resized: {name_some(sorted(misfits))}"
+        )
     training = Training(known=False) if seen is None else describe_training(seen, dataset, exam.names)
     return exam.result(
-        method=name, origin="self-reported", training=training, lossy=lossy or any(lossy_files), source=source, note=note, scores=scores
+        method=name,
+        origin="self-reported",
+        training=training,
+        lossy=lossy or any(lossy_files),
+        source=source,
+        note=note,
+        scores=scores,
     )

@@ -1,4 +1,4 @@
-"""`uwbench bench`, `score`, `submit`, `leaderboard`, `speed` and `list`."""
+"""`uwbench bench`, `score`, `inputs`, `submit`, `leaderboard`, `speed` and `list`."""
 
 import json
 from pathlib import Path
@@ -18,7 +18,9 @@ _results = click.option("--output", "-o", type=options.PATH, default="leaderboar
 @options.metrics
 @_results
 @options.device
-def bench(methods: tuple[str, ...], dataset: str, data: Path | None, metrics: str | None, output: Path, device: str | None) -> None:
+def bench(
+    methods: tuple[str, ...], dataset: str, data: Path | None, metrics: str | None, output: Path, device: str | None
+) -> None:
     """Score methods (by default all) on a data set."""
     from uwbench.benchmark import evaluate
     from uwbench.benchmark.formats import markdown
@@ -43,6 +45,17 @@ def score(image: Path, reference: Path | None, metrics: str | None) -> None:
 
 
 @click.command()
+@click.argument("dataset")
+@options.data
+@click.option("--output", "-o", type=options.PATH, required=True, help="A new folder.")
+def inputs(dataset: str, data: Path | None, output: Path) -> None:
+    """Write a test set's inputs, for another tool to enhance."""
+    from uwbench.benchmark.submissions import write_inputs
+
+    click.echo(f"Wrote {write_inputs(dataset, data, output)} images to {output}")
+
+
+@click.command()
 @click.argument("outputs", type=options.PATH)
 @click.option("--name", required=True, help="The entry's name: letters, digits and . _ + -")
 @click.option("--dataset", required=True)
@@ -64,17 +77,23 @@ def submit(output: Path, overwrite: bool, **entry: Any) -> None:
     result = submissions.submit(**entry)
     check_free(result.path_in(output), overwrite)
     click.echo(markdown(make_tables(with_identity([result]))))
-    click.echo(f"Wrote {result.save(output)}. Run `uwbench leaderboard`, then send both changed files in a pull request.")
+    click.echo(
+        f"Wrote {result.save(output)}. Run `uwbench leaderboard`, then send both changed files in a pull request."
+    )
 
 
 @click.command()
 @click.option("--dataset", help="Only this data set.")
 @click.option("--format", "style", type=click.Choice(["md", "csv", "json", "latex"]), default="md")
-@click.option("--results", type=options.PATH, help="The folder of results.  [default: the published ones and ./leaderboard]")
+@click.option(
+    "--results", type=options.PATH, help="The folder of results.  [default: the published ones and ./leaderboard]"
+)
 @click.option("--group", help="Only this group of the data set's images, such as low-light.")
 @click.option("--against", help="Measure gaps to this method, not to the leader.")
 @click.option("--check", is_flag=True, help="Fail if a file is invalid, or the folder's README.md is stale.")
-def leaderboard(dataset: str | None, style: str, results: Path | None, group: str | None, against: str | None, check: bool) -> None:
+def leaderboard(
+    dataset: str | None, style: str, results: Path | None, group: str | None, against: str | None, check: bool
+) -> None:
     """Print the leaderboard. With no options but --results, also write its README.md."""
     from uwbench.benchmark import page
     from uwbench.benchmark.formats import FORMATS
@@ -96,14 +115,15 @@ def leaderboard(dataset: str | None, style: str, results: Path | None, group: st
 @click.argument("methods", metavar="[METHOD]...", nargs=-1)
 @_results
 @options.device
-@click.option("--workflows", is_flag=True, help="Time files, folders, clips, metrics and training against their yardsticks.")
-@click.option("--clip", type=options.PATH, help="The clip to time with --workflows.  [default: a made one]")
+@click.option(
+    "--workflows", is_flag=True, help="Time files, folders, clips, metrics and training against their yardsticks."
+)
+@click.option("--clip", type=options.PATH, help="A clip to time with --workflows.")
 def speed(methods: tuple[str, ...], output: Path, device: str | None, workflows: bool, clip: Path | None) -> None:
     """Time methods (by default all) at three sizes."""
     if workflows:
         from uwbench.workflows import time_workflows
 
-        click.echo("| Task | Time | Yardstick | Time | Ratio |\n|---|---|---|---|---|")
         for line in time_workflows(clip):
             click.echo(line)
         return

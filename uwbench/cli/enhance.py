@@ -11,11 +11,15 @@ from uwbench.cli import options
 @click.argument("source", metavar="INPUT", type=options.PATH)
 @click.option("--output", "-o", type=options.PATH, required=True, help="A file, or a folder.")
 @options.method
-@click.option("--look", type=options.PATH, help="Apply a correction saved by `uwbench fit` to everything, not a method.")
+@click.option(
+    "--look", type=options.PATH, help="Apply a correction saved by `uwbench fit` to everything, not a method."
+)
 @click.option("--strength", type=float, default=1.0, help="From 0 (the input) to 1.")
 @options.overwrite
 @options.device
-def enhance(source: Path, output: Path, method: str, look: Path | None, strength: float, overwrite: bool, device: str | None) -> None:
+def enhance(
+    source: Path, output: Path, method: str, look: Path | None, strength: float, overwrite: bool, device: str | None
+) -> None:
     """Enhance a photo, a clip, or a folder of them."""
     import uwbench
     from uwbench.media.folders import is_clip, output_name

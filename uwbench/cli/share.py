@@ -9,7 +9,12 @@ from uwbench.cli import options
 
 @click.command()
 @click.argument("source", default="curvegrid")
-@click.option("--output", "-o", type=options.PATH, help="An .onnx file for a network, or a .cube LUT for a saved look.  [default: NAME.onnx]")
+@click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    help="An .onnx file for a network, or a .cube LUT for a saved look.  [default: NAME.onnx]",
+)
 @options.overwrite
 def export(source: str, output: Path | None, overwrite: bool) -> None:
     """Export a network to ONNX, or a look to a LUT."""
@@ -31,7 +36,15 @@ def export(source: str, output: Path | None, overwrite: bool) -> None:
 @click.command()
 @click.argument("what", metavar="CHECKPOINT|space")
 @click.argument("repo", metavar="[USER/REPO]", required=False)
-@click.option("--dry-run", "folder", type=options.PATH, metavar="FOLDER", is_flag=False, flag_value="upload", help="Write what would be uploaded to this folder (./upload if none is given), and stop.")
+@click.option(
+    "--dry-run",
+    "folder",
+    type=options.PATH,
+    metavar="FOLDER",
+    is_flag=False,
+    flag_value="upload",
+    help="Write what would be uploaded to this folder (./upload if none is given), and stop.",
+)
 @click.option("--public", is_flag=True, help="Make a new repository public. By default it is private.")
 def publish(what: str, repo: str | None, folder: Path | None, public: bool) -> None:
     """Upload a checkpoint, or the demo as a Space, to the Hub."""

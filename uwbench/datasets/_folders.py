@@ -36,7 +36,9 @@ def pair_up(inputs: Path, references: Path | None) -> dict[str, Files]:
 
 def _child(folder: Path | None, *names: str) -> Path | None:
     """The subfolder with the first of these names, in any letter case."""
-    children = {fold(path.name): path for path in folder.iterdir() if path.is_dir()} if folder and folder.is_dir() else {}
+    children = (
+        {fold(path.name): path for path in folder.iterdir() if path.is_dir()} if folder and folder.is_dir() else {}
+    )
     return next((children[fold(name)] for name in names if fold(name) in children), None)
 
 
@@ -81,7 +83,9 @@ class Download:
             for name, files in self.listed(data, names).items()
         ]
 
-    def dataset(self, name: str, summary: str, fingerprint: str, names: str | None = None, side: int | None = None) -> Dataset:
+    def dataset(
+        self, name: str, summary: str, fingerprint: str, names: str | None = None, side: int | None = None
+    ) -> Dataset:
         samples, images = partial(self.samples, names or name, side), tuple(read_list(names or name))
         return Dataset(name, summary, samples, bool(self.references), self.collection, images, fingerprint)
 

@@ -4,5 +4,7 @@ Images", Journal of Imaging, 2019."""
 from uwbench.datasets._folders import Download
 
 OCEANDARK = Download("oceandark", "https://sites.google.com/view/oceandark/home", "OceanDark").dataset(
-    "oceandark", "37 of OceanDark's 183 lamp-lit deep-sea frames", "85c328b2c1a6d8c2592da9888e057516051ecc6949e456e0c49844a4d0771541"
+    "oceandark",
+    "37 of OceanDark's 183 lamp-lit deep-sea frames",
+    "85c328b2c1a6d8c2592da9888e057516051ecc6949e456e0c49844a4d0771541",
 )

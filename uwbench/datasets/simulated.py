@@ -9,7 +9,9 @@ from uwbench.datasets._lists import read_list
 from uwbench.datasets._rendered import rendered_samples
 
 _ADDRESS = "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html"
-BSDS_TRAIN, BSDS_VAL, BSDS_TEST = (Download("bsds500", _ADDRESS, f"BSDS500/images/{p}") for p in ("train", "val", "test"))
+BSDS_TRAIN, BSDS_VAL, BSDS_TEST = (
+    Download("bsds500", _ADDRESS, f"BSDS500/images/{p}") for p in ("train", "val", "test")
+)
 
 
 def _samples(data: Path | None) -> list[Sample]:
@@ -17,4 +19,12 @@ def _samples(data: Path | None) -> list[Sample]:
     return rendered_samples("simulated", lambda name: photos[name][0])
 
 
-SIMULATED = Dataset("simulated", "200 BSDS500 test photos under simulated water, at 256x256", _samples, True, "bsds500", tuple(read_list("simulated")), "15d15b2c25030fc90de64793ce0bc0293021a3d7fa664b8285972f04ca3caee8")
+SIMULATED = Dataset(
+    "simulated",
+    "200 BSDS500 test photos under simulated water, at 256x256",
+    _samples,
+    True,
+    "bsds500",
+    tuple(read_list("simulated")),
+    "15d15b2c25030fc90de64793ce0bc0293021a3d7fa664b8285972f04ca3caee8",
+)

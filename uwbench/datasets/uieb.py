@@ -25,6 +25,17 @@ def _full_size(data: Path | None) -> list[Sample]:
     return samples
 
 
-UIEB_256 = UIEB.dataset("uieb-256", "90 real UIEB pairs, resized to 256x256", "e6d1d9b81f870a50007b2af69332d86161e7b93ee1987661302d7a1df956cfcc", "uieb", 256)
+UIEB_256 = UIEB.dataset(
+    "uieb-256",
+    "90 real UIEB pairs, resized to 256x256",
+    "e6d1d9b81f870a50007b2af69332d86161e7b93ee1987661302d7a1df956cfcc",
+    "uieb",
+    256,
+)
 UIEB_FULL = Dataset("uieb", "The same 90 UIEB pairs at their original size", _full_size, True, "uieb", UIEB_256.images)
-UIEB_C60 = CHALLENGING.dataset("uieb-c60", "UIEB's 60 challenging photos, resized to 256x256", "455d4cae58a69a275f1769d4aa86630885203b5c001fd6cec9b2b7d84cb41d81", side=256)
+UIEB_C60 = CHALLENGING.dataset(
+    "uieb-c60",
+    "UIEB's 60 challenging photos, resized to 256x256",
+    "455d4cae58a69a275f1769d4aa86630885203b5c001fd6cec9b2b7d84cb41d81",
+    side=256,
+)

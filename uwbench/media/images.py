@@ -67,7 +67,7 @@ def read_photo(path: Path, max_pixels: int = MAX_PIXELS) -> Photo:
 
 def _read_with_vips(path: Path, max_pixels: int) -> Photo:
     data = read_file(path)
-    image = pyvips.Image.new_from_buffer(data, "", fail_on="truncated")
+    image = pyvips.Image.new_from_buffer(data, "", fail_on="error")
     loader = image.get("vips-loader").removesuffix("load_buffer")
     if not loader.endswith(("jpeg", "uhdr", "png", "tiff", "webp", "gif", "heif")):
         raise InputError(f"Cannot read {path}: it is not a photo")
@@ -77,10 +77,14 @@ def _read_with_vips(path: Path, max_pixels: int) -> Photo:
         from uwbench.media.tiff import read_exif
 
         metadata |= {EXIF: exif} if (exif := read_exif(path)) else {}
-    if image.interpretation not in ("srgb", "rgb", "rgb16", "scrgb"):  # A grey or CMYK profile cannot describe RGB.
-        metadata.pop(ICC, None)
-    if image.interpretation in ("cmyk", "lab", "labq", "labs"):
+    coloured = image.interpretation in ("srgb", "rgb", "rgb16", "scrgb")
+    if image.interpretation == "cmyk" and ICC not in metadata:  # As viewers show it; libvips would assume a press.
+        paper = image[:4].invert()
+        image = (paper[:3] * paper[3] / (65535 if image.format == "ushort" else 255)).rint().cast(image.format)
+    elif image.interpretation in ("cmyk", "lab", "labq", "labs"):
         image = image.colourspace("srgb")
+    if not coloured:  # A grey or CMYK profile cannot describe RGB.
+        metadata.pop(ICC, None)
     values = image.autorot().numpy()
     if values.dtype.kind == "f":
         values = from_floats(np.nan_to_num(values), np.uint16)
@@ -187,7 +191,7 @@ def _encode_heic(values: Image, metadata: dict[str, bytes]) -> bytes:
 
     mode = "RGBA"[: values.shape[2]] + ("" if peak(values) == 255 else ";16")
     file = pillow_heif.from_bytes(mode, (values.shape[1], values.shape[0]), values.tobytes())
-    file.info.update(exif=metadata.get(EXIF), icc_profile=metadata.get(ICC), xmp=metadata.get(XMP))
-    pillow_heif.set_orientation(file.info)
-    file.save(buffer := io.BytesIO(), quality=75, enc_params={"preset": "veryfast"})
+    info = {"exif": metadata.get(EXIF), "icc_profile": metadata.get(ICC), "xmp": metadata.get(XMP)}
+    pillow_heif.set_orientation(info)
+    file.save(buffer := io.BytesIO(), quality=75, enc_params={"preset": "veryfast"}, **info)
     return buffer.getvalue()

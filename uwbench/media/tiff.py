@@ -26,6 +26,8 @@ def _about_the_shot(source: Exif) -> Exif:
     exif = Exif()
     exif.endian = "<"
     exif.update({tag: source[tag] for tag in _ABOUT_THE_SHOT if tag in source})
+    if str(exif.get(Base.ImageDescription)).startswith(("{", "<", "ImageJ=")):  # A layout, not a caption.
+        del exif[Base.ImageDescription]
     for directory in (IFD.Exif, IFD.GPSInfo):
         # Maker notes and the interoperability pointer hold offsets into the file that they came from.
         tags = {tag: v for tag, v in source.get_ifd(directory).items() if tag not in (IFD.MakerNote, IFD.Interop)}

@@ -39,7 +39,9 @@ def _reading(path: Path) -> Iterator[tuple[Any, Any]]:
                 raise InputError(f"{path} has no video that can be decoded")
             check_size(video.width, video.height, path, MAX_FRAME_PIXELS)
             if kind := _HDR.get(video.color_trc):
-                raise InputError(f"{path} is HDR video, {kind}, which is not supported; export it as SDR (Rec. 709) first")
+                raise InputError(
+                    f"{path} is HDR video, {kind}, which is not supported; export it as SDR (Rec. 709) first"
+                )
             video.thread_type = "AUTO"
             yield container, video
     except av.FFmpegError as error:
@@ -48,10 +50,11 @@ def _reading(path: Path) -> Iterator[tuple[Any, Any]]:
         raise InputError(f"Cannot read {path}: it is damaged, cut short or not a clip ({error.strerror})") from error
 
 
-def measure_clip(path: Path) -> tuple[int, int, float, float]:
-    """Width, height, seconds and frames a second, as the header gives them."""
+def measure_clip(path: Path) -> tuple[int, int, float, int]:
+    """Width, height, seconds and frames. The packets are counted, since a header can be wrong or silent."""
     with _reading(path) as (container, video):
-        return video.width, video.height, (container.duration or 0) / 1e6, float(video.average_rate or 30)
+        frames = sum(packet.size > 0 for packet in container.demux(video))
+        return video.width, video.height, (container.duration or 0) / 1e6, frames
 
 
 def _matrix(frame: Any) -> int:
@@ -82,7 +85,9 @@ class _Converter:
         if height % 2 or width % 2:
             image = np.pad(image, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
         frame = _av().VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), self._layout)
-        return self._encoding.reformat(frame, format="yuv420p", dst_colorspace=self.matrix, dst_color_range=self.range, threads=1)
+        return self._encoding.reformat(
+            frame, format="yuv420p", dst_colorspace=self.matrix, dst_color_range=self.range, threads=1
+        )
 
 
 def read_frames(path: Path) -> Iterator[tuple[Image, float]]:

@@ -38,7 +38,9 @@ def load_network(method: Method, checkpoint: Checkpoint) -> nn.Module:
 
 def arrays_of(network: nn.Module, half: bool = False) -> Arrays:
     state = network.state_dict().items()
-    return {name: (value.half() if half and value.is_floating_point() else value).cpu().numpy() for name, value in state}
+    return {
+        name: (value.half() if half and value.is_floating_point() else value).cpu().numpy() for name, value in state
+    }
 
 
 class Rescaled(nn.Module):

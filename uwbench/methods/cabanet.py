@@ -68,7 +68,9 @@ class _Ambient(nn.Module):
         self.branches = nn.ModuleList(_AmbientBranch() for _ in "RGB")
 
     def forward(self, images: Tensor) -> Tensor:
-        return torch.cat([branch(channel) for branch, channel in zip(self.branches, images.split(1, 1), strict=True)], 1)
+        return torch.cat(
+            [branch(channel) for branch, channel in zip(self.branches, images.split(1, 1), strict=True)], 1
+        )
 
 
 class _Transmission(nn.Module):

@@ -69,7 +69,9 @@ def estimate(image: Floats) -> Estimate:
     # Depth: from red, from red less the other channels, or from blur, whichever the light makes reliable.
     red, others = (cv2.dilate(p, patch(_PATCH)) for p in (planes[0], np.maximum(planes[1], planes[2])))
     bright, has_red = float(_switch(ambient.mean(), 0.5)), float(_switch(planes[0].mean(), 0.1))
-    depth = has_red * (bright * _farness(red - others) + (1 - bright) * _farness(red)) + (1 - has_red) * _farness(sharpness)
+    depth = has_red * (bright * _farness(red - others) + (1 - bright) * _farness(red)) + (1 - has_red) * _farness(
+        sharpness
+    )
     contrast = max(abs(channel - a).max() / max(a, 1 - a) for channel, a in zip(planes, ambient, strict=True))
     metres = _FARTHEST * (guided_filter(depth, plane, grey(image), 40).clip(0, 1) + 1 - contrast)
 

@@ -18,7 +18,11 @@ class _Normalise(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         single = features.shape[2] * features.shape[3] == 1
-        normal = features * self.norm.weight[:, None, None] + self.norm.bias[:, None, None] if single else self.norm(features)
+        normal = (
+            features * self.norm.weight[:, None, None] + self.norm.bias[:, None, None]
+            if single
+            else self.norm(features)
+        )
         return nn.functional.leaky_relu(normal, 0.2)
 
 

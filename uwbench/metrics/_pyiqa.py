@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from functools import cache, partial
 from typing import Any
 
-from uwbench.errors import InputError, MissingError, import_extra
+from uwbench.errors import InputError, MissingError, first_line, import_extra
 from uwbench.metrics import Metric, UndefinedError
 from uwbench.pixels import Image
 
@@ -21,7 +21,7 @@ def _model(name: str, weights: str | None) -> Any:
             return pyiqa.create_metric(name, device="cpu", **({"pretrained_model_path": weights} if weights else {}))
     except Exception as error:  # Each metric fetches and loads its weights in its own way.
         raise MissingError(
-            f"pyiqa could not load the weights of {name} ({str(error).strip().partition(chr(10))[0]}). It fetches them "
+            f"pyiqa could not load the weights of {name} ({first_line(error)}). It fetches them "
             "from huggingface.co/chaofengc/IQA-PyTorch-Weights; offline, put them in ~/.cache/torch/hub/pyiqa"
         ) from error
 
@@ -35,7 +35,7 @@ def run(name: str, image: Image, reference: Image | None = None, weights: str | 
         try:
             return float(model(*(to_batch(pixels) for pixels in (image, reference) if pixels is not None)))
         except (RuntimeError, ValueError, AssertionError) as error:
-            raise UndefinedError(f"{name} is undefined for this image: {str(error).partition(chr(10))[0]}") from error
+            raise UndefinedError(f"{name} is undefined for this image: {first_line(error)}") from error
 
 
 def describe(name: str) -> Metric:

@@ -17,4 +17,6 @@ def color_cast(image: Image) -> float:
     return math.hypot(*means) / max(math.hypot(*spreads), _LEAST_SPREAD)
 
 
-COLOR_CAST = Metric("color-cast", "Strength of the colour cast", color_cast, False, higher_is_better=False, standard=True)
+COLOR_CAST = Metric(
+    "color-cast", "Strength of the colour cast", color_cast, False, higher_is_better=False, standard=True
+)

@@ -36,7 +36,9 @@ def sre(image: Image, reference: Image) -> float:
     return float(np.mean([_decibels(signal**2, error) for signal, error in zip(signals, errors, strict=True)]))
 
 
-MSE = Metric("mse", "Mean squared error over RGB, on 0..255", mse, True, higher_is_better=False, decimals=1, standard=True)
+MSE = Metric(
+    "mse", "Mean squared error over RGB, on 0..255", mse, True, higher_is_better=False, decimals=1, standard=True
+)
 PSNR = Metric("psnr", "Peak signal-to-noise ratio over RGB, in dB", psnr, True, standard=True)
 PSNR_Y = Metric("psnr-y", "PSNR of full-range BT.601 luma, in dB", psnr_y, True)
 SRE = Metric("sre", "Signal to reconstruction error, in dB", sre, True)

@@ -19,7 +19,9 @@ def _block_extremes(plane: Floats) -> tuple[Floats, Floats]:
     """The least and greatest value of each whole block."""
     rows, columns = (length // _BLOCK for length in plane.shape)
     strips = plane[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, -1)
-    least, most = (extreme(extreme(strips, 1).T.reshape(columns, _BLOCK, rows).copy(), 1) for extreme in (np.min, np.max))
+    least, most = (
+        extreme(extreme(strips, 1).T.reshape(columns, _BLOCK, rows).copy(), 1) for extreme in (np.min, np.max)
+    )
     return least.astype(np.float64), most.astype(np.float64)
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyvips
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from uwbench.errors import InputError, MissingError, import_extra
-from uwbench.media.images import read_image
-from uwbench.pixels import Floats, Image, size_of, to_depth
+from uwbench.errors import InputError, MissingError, first_line, import_extra
+from uwbench.media.images import read_photo
+from uwbench.pixels import MAX_PIXELS, Floats, Image, check_size, size_of, to_depth
 from uwbench.tensors import box_blur, local_slope, luma, resize, to_tensor
 
 _SIDE = 64
@@ -55,18 +56,18 @@ def check_depth(depth: object, image: Image) -> Tensor:
     return normalise(torch.from_numpy(values.astype(np.float64))[None, None]).float()
 
 
-def read_depth(path: Path) -> Floats:
+def read_depth(path: Path, max_pixels: int = MAX_PIXELS) -> Floats:
     """A depth map from a `.npy` file, a TIFF of any sample type, or a grey picture (brighter is farther)."""
     try:
         if path.suffix.lower() == ".npy":
-            return np.load(path)
+            return np.lib.format.open_memmap(path, "r")
         if path.suffix.lower() in (".tif", ".tiff"):
-            import pyvips
-
-            return pyvips.Image.tiffload(str(path), fail_on="truncated").autorot()[0].numpy()
-    except Exception as error:
-        raise InputError(f"Cannot read the depth map {path}: {' '.join(str(error).split())}") from error
-    picture = read_image(path)
+            tiff = pyvips.Image.tiffload(str(path), fail_on="error")
+            check_size(tiff.width, tiff.height, "It", max_pixels)
+            return tiff.autorot()[0].numpy()
+    except (OSError, ValueError, pyvips.Error) as error:
+        raise InputError(f"Cannot read the depth map {path}: {first_line(error)}") from error
+    picture = read_photo(path, max_pixels).pixels
     if (picture != picture[..., :1]).any():
         raise InputError(f"The depth map {path} is in colour; it must be grey, with brighter meaning farther")
     return picture[..., 0]
@@ -78,7 +79,7 @@ def _depth_pipeline(model: str) -> Any:
     try:
         return transformers.pipeline("depth-estimation", model=model, model_kwargs={"use_safetensors": True})
     except (OSError, ValueError) as error:
-        raise MissingError(f"Cannot load the depth model {model}: {str(error).splitlines()[0]}") from error
+        raise MissingError(f"Cannot load the depth model {model}: {first_line(error)}") from error
 
 
 def predict_depth(image: Image, model: str) -> Floats:

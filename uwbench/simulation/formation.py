@@ -103,7 +103,9 @@ def _blur(clear: Tensor, transmission: Tensor, blur: Tensor) -> Tensor:
     """Forward scatter: the share of the light that was scattered on its way arrives blurred."""
     size = clear.shape[2:]
     small = resize(clear, (min(size[0], 512), min(size[1], 512)), antialias=True)
-    down, across = (gaussian_matrix(n, blur * size[1] / 100 * n / full) for n, full in zip(small.shape[2:], size, strict=True))
+    down, across = (
+        gaussian_matrix(n, blur * size[1] / 100 * n / full) for n, full in zip(small.shape[2:], size, strict=True)
+    )
     scattered = (1 - transmission.mean(1, keepdim=True)) * (blur > 0)
     return torch.lerp(clear, resize(down @ small @ across.mT, size), scattered)
 

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from uwbench.errors import InputError, OutputError
-from uwbench.files import check_output, write_file
+from uwbench.errors import InputError
+from uwbench.files import check_empty, check_output, write_file
 from uwbench.media.folders import PHOTOS, fold, index_photos, list_photos, name_in
 from uwbench.media.images import Photo, check_writable, encode_photo, read_image, read_photo, write_image, write_photo
 from uwbench.media.sheets import contact_sheet
@@ -76,7 +76,9 @@ class _Pair:
     preview: Image
 
 
-def _select(name: str, image: Image, depth: Tensor, selector: Selector, rng: np.random.Generator) -> tuple[_Pair | None, int]:
+def _select(
+    name: str, image: Image, depth: Tensor, selector: Selector, rng: np.random.Generator
+) -> tuple[_Pair | None, int]:
     """A pair that passes at full size, not only as a thumbnail, or None; and the number of draws made."""
     clear = to_batch(image).contiguous()
     edges, draws = edge_map(clear), 0
@@ -90,12 +92,20 @@ def _select(name: str, image: Image, depth: Tensor, selector: Selector, rng: np.
         if selector.passes(murky, edges).all():
             pixels = from_floats(from_batch(render(clear, depth, rows, rng).image), image.dtype)
             files = [encode_photo(Path("pair.png"), Photo(side)) for side in (image, pixels)]
-            return _Pair(name, files, [round(float(nmad(murky, edges)), 4), *rows[0].tolist()], shrink(pixels, 320)), draws
+            return _Pair(
+                name, files, [round(float(nmad(murky, edges)), 4), *rows[0].tolist()], shrink(pixels, 320)
+            ), draws
     return None, draws
 
 
 def write_simulated(
-    source: Path, output: Path, seed: int, fixed: dict[str, float], depth: Path | None, depth_model: str | None, overwrite: bool
+    source: Path,
+    output: Path,
+    seed: int,
+    fixed: dict[str, float],
+    depth: Path | None,
+    depth_model: str | None,
+    overwrite: bool,
 ) -> None:
     """One photo at full size, under the seed's scene with the `fixed` knobs changed."""
     check_output(source, output, overwrite)
@@ -124,8 +134,7 @@ def write_pairs(
     `output` gets `input/`, `reference/`, `parameters.csv`, `summary.json` and `contact-sheet.png`. `depth` is a map,
     or a folder of maps named like the photos.
     """
-    if output.exists() and (not output.is_dir() or any(not path.name.startswith(".") for path in output.iterdir())):
-        raise OutputError(f"{output} already exists and is not empty; choose another folder")
+    check_empty(output)
     paths = list_photos(source) if source.is_dir() else [source]
     paths = [paths[index] for index in generator(seed, 4).permutation(len(paths))]
     count = count or len(paths)
@@ -145,7 +154,10 @@ def write_pairs(
     table: list[list[object]] = []
     shown: list[Image] = []
     draws = failures = 0
-    with closing(map_ahead(attempt, itertools.count())) as attempts, tqdm(total=count, unit="pair", disable=None if progress else True) as bar:
+    with (
+        closing(map_ahead(attempt, itertools.count())) as attempts,
+        tqdm(total=count, unit="pair", disable=None if progress else True) as bar,
+    ):
         while len(table) < count:
             found, tried = next(attempts)
             draws, failures = draws + tried, 0 if found else failures + 1
@@ -161,7 +173,10 @@ def write_pairs(
     summary = Summary(count, draws)
     csv.writer(text := io.StringIO()).writerows([["file", "nmad", *KNOBS], *table])
     write_file(output / "parameters.csv", text.getvalue())
-    write_file(output / "summary.json", json.dumps({"format": 1, "seed": seed, **asdict(summary), "share_kept": summary.share_kept}))
+    write_file(
+        output / "summary.json",
+        json.dumps({"format": 1, "seed": seed, **asdict(summary), "share_kept": summary.share_kept}),
+    )
     write_image(output / "contact-sheet.png", _sheet(shown, like))
     return summary
 

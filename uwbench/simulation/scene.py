@@ -23,7 +23,9 @@ class Scene:
     @classmethod
     def of(cls, values: Mapping[str, float]) -> "Scene":
         """The scene with these knobs set and the others at their defaults."""
-        return cls(*(part(**{n: values[n] for n in knobs_of(part) if n in values}) for part in (Water, Lighting, Camera)))
+        return cls(
+            *(part(**{n: values[n] for n in knobs_of(part) if n in values}) for part in (Water, Lighting, Camera))
+        )
 
     @classmethod
     def from_row(cls, row: Iterable[float]) -> "Scene":

@@ -13,12 +13,12 @@ from torch import Tensor
 from uwbench.errors import InputError
 from uwbench.media.folders import list_photos
 from uwbench.media.images import read_image
-from uwbench.threads import map_ahead
 from uwbench.pixels import Floats, Image, resize_square
 from uwbench.simulation.formation import render
 from uwbench.simulation.sampler import Ranges, draw_rows
 from uwbench.simulation.scene import KNOBS
 from uwbench.tensors import luma, resize, to_batch
+from uwbench.threads import map_ahead
 
 MAX_NMAD = 0.75
 SITE_MAX_NMAD = 0.95
@@ -85,7 +85,7 @@ class Site:
         ours, theirs = (np.column_stack([_turn(t[:, 0] - centre), t[:, 1:3]]) for t in (self.tones, found))
         low, high = ours.min(0) - 0.01, ours.max(0) + 0.01
         if len(ours) < _SMALL_SITE:  # The paper's factors for value; for hue they would span half the colour wheel.
-            low, high = low - [0.04, 0.15, low[2] / 2], high + [0.04, 0.15, high[2] / 2]
+            low, high = low - np.array([0.04, 0.15, low[2] / 2]), high + np.array([0.04, 0.15, high[2] / 2])
         return np.maximum(0, np.maximum(low - theirs, theirs - high)) @ [3, 1, 1]
 
     def distance(self, found: Floats) -> Floats:

@@ -31,7 +31,9 @@ def jitter(inputs: Tensor, targets: Tensor, rng: np.random.Generator, share: flo
         return uniform(rng, inputs, 0, 1) < chance
 
     changed = torch.lerp(inputs, targets, uniform(rng, inputs, 0, 0.35) * sometimes(0.25))
-    changed = changed.clamp(min=1e-4) ** (uniform(rng, inputs, -0.15, 0.15) + uniform(rng, inputs, -0.08, 0.08, 3)).exp()
+    changed = (
+        changed.clamp(min=1e-4) ** (uniform(rng, inputs, -0.15, 0.15) + uniform(rng, inputs, -0.08, 0.08, 3)).exp()
+    )
     veil = inputs.mean((2, 3), keepdim=True) * uniform(rng, inputs, 0.8, 1.2, 3)
     changed = torch.lerp(changed, veil, uniform(rng, inputs, -0.1, 0.35))
     changed = changed * uniform(rng, inputs, 0.75, 1.1) * uniform(rng, inputs, 0.88, 1.12, 3)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from uwbench.pixels import Floats
@@ -11,7 +12,7 @@ from uwbench.simulation.depth import estimate_depth
 from uwbench.simulation.formation import render
 from uwbench.simulation.sampler import GROUPS, Ranges, draw_rows, generator
 from uwbench.simulation.selection import Selector, fit_selector
-from uwbench.tensors import resize, to_tensor
+from uwbench.tensors import luma, resize, to_tensor
 from uwbench.training.augment import crop, jitter, uniform
 from uwbench.training.settings import Settings
 from uwbench.training.sources import CLEAR, MADE, Banks, Picture
@@ -21,7 +22,7 @@ _POOL = 4096
 _LAMPS: Ranges = {
     "distance": (0, 0.3),
     "span": (0.5, 2),
-    "uniform": (0.02, 0.25),
+    "uniform": (0.02, 0.2),
     "parallel": (0, 0),
     "lamp1": (0.6, 1),
     "lamp1_x": (0.25, 0.75),
@@ -63,7 +64,9 @@ class Feed:
     def batch(self, rng: np.random.Generator) -> Pair:
         shares = np.array(list(self.settings.mix.values()))
         counts = rng.multinomial(self.settings.batch, shares / shares.sum())
-        pairs = [self.make(source, rng, count) for source, count in zip(self.settings.mix, counts, strict=True) if count]
+        pairs = [
+            self.make(source, rng, count) for source, count in zip(self.settings.mix, counts, strict=True) if count
+        ]
         inputs, targets = (torch.cat(side) for side in zip(*pairs, strict=True))
         return (inputs * 255).round() / 255, targets
 
@@ -77,7 +80,7 @@ class Feed:
         if source == "kept":
             return targets, targets
         if source == "lamps":
-            return _under_lamps(inputs, targets, rng), targets
+            return _under_lamps(inputs, targets, rng)
         if source == "open-water":
             water = _open_water(inputs, rng)
             return water, water
@@ -91,13 +94,26 @@ class Feed:
         return crop(pictures, rng, self.settings.size, self.settings.crop) if self.settings.size else pictures
 
 
-def _under_lamps(inputs: Tensor, targets: Tensor, rng: np.random.Generator) -> Tensor:
-    """A scene lit by lamps alone. Their light is white and near, so the cast of daylight is partly taken out."""
+def _evened(pictures: Tensor) -> Tensor:
+    """With most of the broad light and shade taken out, and a middling exposure."""
+    broad = F.interpolate(resize(luma(pictures), (6, 6), antialias=True), pictures.shape[2:], mode="bicubic")
+    return (pictures * (0.5 / (broad.clamp(min=0) + 0.05)) ** 0.7).clamp(0, 1)
+
+
+def _under_lamps(inputs: Tensor, targets: Tensor, rng: np.random.Generator) -> Pair:
+    """A scene lit by lamps alone, and the same scene evenly lit.
+
+    Lamps are white and near, so the cast of daylight is partly taken out. The deep seabed is plain and dull, so
+    contrast is lowered, but not that of the brightest things, which a lamp burns out.
+    """
     light = render(inputs, torch.zeros_like(inputs[:, :1]), draw_rows(rng, len(inputs), _LAMPS)).light
-    scene = torch.lerp(inputs, targets, uniform(rng, inputs, 0, 1))
-    scene = torch.lerp(scene, scene.mean((1, 2, 3), keepdim=True), uniform(rng, inputs, 0, 0.7))
-    exposure = uniform(rng, inputs, 0.4, 0.9) / scene.mean((1, 2, 3), keepdim=True).clamp(min=0.25)
-    return (scene * light / light.amax((1, 2, 3), keepdim=True) * exposure).clamp(0, 1)
+    targets, plainness = _evened(targets), uniform(rng, inputs, 0, 0.85)
+    scene = torch.lerp(_evened(inputs), targets, uniform(rng, inputs, 0.3, 1))
+    grey = torch.full_like(plainness, 0.45)
+    glare = (luma(targets) - 0.65).clamp(min=0) * uniform(rng, inputs, -4, 8).clamp(min=0)
+    scene = torch.lerp(scene, grey, plainness) * uniform(rng, inputs, 0.7, 1.9) + glare
+    scene = scene * uniform(rng, inputs, 0.8, 1.05, 3) * light / light.amax((1, 2, 3), keepdim=True)
+    return scene.clamp(0, 1), torch.lerp(targets, grey, plainness / 2)
 
 
 def _open_water(like: Tensor, rng: np.random.Generator) -> Tensor:

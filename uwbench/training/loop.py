@@ -20,8 +20,8 @@ from uwbench.methods import METHODS, Method
 from uwbench.methods._networks import build_network, load_network
 from uwbench.simulation.sampler import generator
 from uwbench.tensors import pick_device
-from uwbench.training.recorder import Recorder
 from uwbench.training.feed import Feed, select_scenes
+from uwbench.training.recorder import Recorder
 from uwbench.training.settings import Settings, make_settings
 from uwbench.training.sources import CLEAR, Banks, default_mix, read_banks, split_banks
 from uwbench.training.state import STATE, State
@@ -86,7 +86,11 @@ def _config(method: Method, settings: Settings, banks: Banks, start: Checkpoint 
             seen.setdefault(picture.collection, set()).add(picture.name)
     trained_on = {collection: sorted(names) for collection, names in seen.items()}
     return Config(
-        method=method.name, options=settings.options, size=settings.size, training=settings.stored(), trained_on=trained_on
+        method=method.name,
+        options=settings.options,
+        size=settings.size,
+        training=settings.stored(),
+        trained_on=trained_on,
     )
 
 
@@ -114,7 +118,9 @@ def _processes(name: str | None) -> Iterator[tuple[int, torch.device]]:
 
 def _run(state: State, feed: Feed, rank: int, device: torch.device, recorder: Recorder | None) -> None:
     settings = state.settings
-    network = nn.parallel.DistributedDataParallel(state.network) if torch.distributed.is_initialized() else state.network
+    network = (
+        nn.parallel.DistributedDataParallel(state.network) if torch.distributed.is_initialized() else state.network
+    )
     mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     torch.backends.cudnn.benchmark = settings.size is not None
 

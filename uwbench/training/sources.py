@@ -29,7 +29,11 @@ log = logging.getLogger(__name__)
 REAL = {"uieb": UIEB, "lsui": LSUI}
 MADE = ("simulated", "kept", "lamps", "open-water")
 CLEAR = "clear photos"
-_CLEAR = (BSDS_TRAIN, BSDS_VAL, Download("ufo-120", "https://irvlab.cs.umn.edu/resources/ufo-120-dataset", "UFO-120/hr"))
+_CLEAR = (
+    BSDS_TRAIN,
+    BSDS_VAL,
+    Download("ufo-120", "https://irvlab.cs.umn.edu/resources/ufo-120-dataset", "UFO-120/hr"),
+)
 _REPEATS_A_TEST_IMAGE = {"lsui": {"1013"}}  # A reframed copy of a UIEB test image, which a signature cannot tell.
 _MARGIN = 1.25  # Images are held this much larger than the training size, so that crops keep their detail.
 

@@ -37,7 +37,9 @@ class State:
         self.optimiser.step()
         self.optimiser.zero_grad()
         self.step += 1
-        torch._foreach_lerp_(self._averaged, self._current, 1 - min(self.settings.averaging, self.step / (self.step + 9)))
+        torch._foreach_lerp_(
+            self._averaged, self._current, 1 - min(self.settings.averaging, self.step / (self.step + 9))
+        )
 
     def save(self, folder: Path) -> None:
         parts = {"network": arrays_of(self.network), "average": arrays_of(self.average)}

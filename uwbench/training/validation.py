@@ -1,5 +1,7 @@
 """Scoring a run's checkpoint on the images that were held back."""
 
+from pathlib import Path
+
 import numpy as np
 
 from uwbench.enhancer import Enhancer
@@ -41,6 +43,6 @@ def validate(enhancer: Enhancer, pairs: Pairs) -> tuple[dict[str, float], Image]
     for source, found in pairs.items():
         triples = [(image, enhancer.enhance(image), target) for image, target in found]
         scores = [score(output, target, ["psnr", "ssim"]) for _, output, target in triples]
-        means |= {f"{source}/{metric}": float(np.mean([s[metric] for s in scores])) for metric in scores[0]}
+        means |= {f"{Path(source).resolve().name}/{metric}": float(np.mean([s[metric] for s in scores])) for metric in scores[0]}
         rows.append([picture for triple in triples[:3] for picture in triple])
     return means, contact_sheet(rows)

@@ -66,7 +66,15 @@ def _store(mixed: Floats, detail: Floats, white: float, row: Image) -> None:
 
 @_compiled
 def _correct_rows(
-    image: Image, tables: Floats, grid: Floats, sharpen: float, across: Floats, edges: Floats, output: Image, first: int, last: int
+    image: Image,
+    tables: Floats,
+    grid: Floats,
+    sharpen: float,
+    across: Floats,
+    edges: Floats,
+    output: Image,
+    first: int,
+    last: int,
 ) -> None:
     """`image` and `output` are height x (3 width). Grid column c starts at pixel `edges[c]`."""
     height, width, rows, columns = len(image), len(across), grid.shape[0], grid.shape[1]

@@ -21,7 +21,9 @@ def thumbnail(images: Tensor) -> Tensor:
 def quantiles(images: Tensor, shares: Tensor) -> Tensor:
     """N x 3 x len(shares), read off each channel's histogram."""
     levels = (images.flatten(2) * (_LEVELS - 1) + 0.5).long().clamp(0, _LEVELS - 1)
-    counts = images.new_zeros(*levels.shape[:2], _LEVELS).scatter_add(2, levels, torch.ones_like(levels, dtype=images.dtype))
+    counts = images.new_zeros(*levels.shape[:2], _LEVELS).scatter_add(
+        2, levels, torch.ones_like(levels, dtype=images.dtype)
+    )
     below = (counts.cumsum(2) - counts)[:, :, None]
     ranks = shares[:, None] * levels.shape[2]
     return (((ranks - below) / (counts[:, :, None] + 1e-3)).clamp(0, 1).sum(3) - 0.5) / (_LEVELS - 1)
@@ -124,7 +126,9 @@ class CurveGrid(nn.Module):
         mixing, offset = (0.3 * matrix[..., None, None] + residual).unflatten(1, (3, 4)).split([3, 1], 2)
         offset = offset - (mixing * far[:, None]).sum(2, keepdim=True)
         offset = offset - (near_contrast * near + 0.5 * far_contrast * far)[:, :, None]
-        diagonal = (1 + near_contrast + 0.5 * far_contrast)[:, None] * torch.eye(3, device=cells.device)[..., None, None]
+        diagonal = (1 + near_contrast + 0.5 * far_contrast)[:, None] * torch.eye(3, device=cells.device)[
+            ..., None, None
+        ]
         return (gain[:, None] * torch.cat([mixing + diagonal, offset], 2)).flatten(1, 2)
 
     def forward(self, images: Tensor) -> Tensor:

@@ -28,7 +28,9 @@ class Predictor:
         options.intra_op_num_threads = 1  # A pool would gain little on a thumbnail, and would not survive a fork.
         options.log_severity_level = 4
         # The session borrows this memory, so it must live as long.
-        self._weights = [onnxruntime.OrtValue.ortvalue_from_numpy(a.astype(np.float32)) for a in checkpoint.arrays.values()]
+        self._weights = [
+            onnxruntime.OrtValue.ortvalue_from_numpy(a.astype(np.float32)) for a in checkpoint.arrays.values()
+        ]
         options.add_external_initializers(list(checkpoint.arrays), self._weights)
         try:
             self._session = onnxruntime.InferenceSession(GRAPH, options, ["CPUExecutionProvider"])

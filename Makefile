@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint graph
+
+demo: .venv/installed
+	$(BIN)/python app.py
+
+test: .venv/installed
+	$(BIN)/python -m pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/uwbench leaderboard --check
+
+# Run this after a change to CurveGrid's network.
+graph: .venv/installed
+	$(BIN)/python -c "from uwbench.export import export_predictor_graph; export_predictor_graph()"
+
+# pyiqa installs opencv-python over the headless build, which then needs libGL. The last step puts the headless one back.
+.venv/installed: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable ".[iqa,video,raw,export,depth,dev]"
+	$(BIN)/pip install --force-reinstall --no-deps "$$($(BIN)/pip freeze | grep -i '^opencv-python-headless==')"
+	touch $@

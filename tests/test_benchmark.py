@@ -1,0 +1,206 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.stats
+from helpers import ROOT, paired_folder, scene
+
+import uwbench
+from uwbench.benchmark import formats, speed
+from uwbench.benchmark.evaluate import Exam
+from uwbench.benchmark.leaderboard import bootstrap, make_tables, read_results
+from uwbench.benchmark.provenance import describe_training, read_training_list
+from uwbench.benchmark.results import Result, Training, read_result
+from uwbench.datasets import DATASETS
+from uwbench.weights import read_checkpoint, shipped_checkpoints
+
+
+def entry(method, psnr, **fields):
+    about = {"dataset": "mine", "fingerprint": "0" * 64, "origin": "measured", "training": Training(known=True)}
+    images = list(map(str, range(len(psnr))))
+    return Result(
+        **about | fields, method=method, environment={}, images=images, scores={"psnr": list(map(float, psnr))}
+    )
+
+
+def test_bench_then_leaderboard(cli):
+    cli("bench", "he", "stretch", "--dataset", paired_folder("my sét"), "-o", "results")
+    (dataset,) = (path.name for path in Path("results").iterdir())
+    rows = json.loads(cli("leaderboard", "--results", "results", "--dataset", dataset, "--format", "json").stdout)
+    assert [(row["method"], row["rank"], row["n"]) for row in rows] == [
+        ("stretch", 1, 6),
+        ("he", 2, 6),
+        ("identity", 3, 6),
+    ]
+    pairs = [[uwbench.read_image(f"my sét/{side}/{i}.png") for side in ("input", "reference")] for i in range(6)]
+    assert rows[2]["psnr"] == pytest.approx(np.mean([uwbench.score(*pair, "psnr")["psnr"] for pair in pairs]))
+
+
+def test_the_check_fails_on_a_stale_page_or_a_bad_file(cli):
+    cli("bench", "he", "--metrics", "psnr")
+    cli("leaderboard", "--check", fails="stale")
+    cli("leaderboard")
+    cli("leaderboard", "--check")
+    path = Path("leaderboard/builtin/he.json")
+    good = json.loads(path.read_text())
+    for change, message in [
+        ({"scores": {"psnr": [50.0] * 12}}, "stale"),
+        ({"scores": {"psnr": [50.0] * 11}}, "11 values for 12 images"),
+        ({"scores": {"psnr": [500.0] * 12}}, "outside 0 to 100"),
+        ({"scores": {"psnr": [50.0] + [None] * 11}}, "leaves out"),
+        ({"scores": {"psnr": [float("nan")] * 12}}, "finite"),
+        ({"images": good["images"][::-1]}, "in their order"),
+        ({"method": "other"}, "should be"),
+        ({"format": 2}, "format"),
+    ]:
+        path.write_text(json.dumps(good | change))
+        cli("leaderboard", "--check", fails=message)
+
+
+def test_someone_elses_readme_is_not_replaced(cli):
+    entry("a", [1, 2]).save(Path("results"))
+    Path("results/README.md").write_text("My notes")
+    cli("leaderboard", "--results", "results", fails="left as it is")
+    assert Path("results/README.md").read_text() == "My notes"
+
+
+def test_a_rerun_recomputes_only_what_changed(monkeypatch):
+    paired_folder("set")
+    computed, score = [], Exam.score
+    monkeypatch.setattr(Exam, "score", lambda *args: computed.append([m.name for m in args[2]]) or score(*args))
+    for metrics in ("psnr", "psnr", "psnr,ssim"):
+        uwbench.evaluate("he", "set", metrics=metrics, output="results")
+    uwbench.write_image("set/input/0.png", scene(9))
+    assert list(uwbench.evaluate("he", "set", metrics="psnr", output="results").scores) == ["psnr"]
+    monkeypatch.setattr("uwbench.benchmark.evaluate.code_hash", lambda method: "f" * 64)
+    uwbench.evaluate("he", "set", metrics="psnr", output="results")
+    assert computed == [["psnr"], ["ssim"], ["psnr"], ["psnr"]]
+
+
+def test_a_callers_own_records():
+    dark = uwbench.Method("dark", run=np.zeros_like)
+    result = uwbench.evaluate(dark, metrics=[uwbench.Metric("brightest", "", np.max, paired=False)])
+    assert result.means == {"brightest": 0} and not result.training.known
+
+
+def test_intervals_are_scipys():
+    values = np.random.default_rng(0).gamma(4, 5, 90)
+    (ours,) = bootstrap(values[None])
+    theirs = scipy.stats.bootstrap([values], np.mean, method="percentile", random_state=0).confidence_interval
+    assert (ours.mean, ours.low, ours.high) == pytest.approx((values.mean(), *theirs), abs=0.15)
+
+
+def test_ties_are_paired_and_overlap_is_not_ranked():
+    base, noise = np.random.default_rng(0).normal([[20], [0]], [[5], [1]], (2, 90))
+    seen = Training(known=True, overlap=["0"])
+    results = [entry("lead", base), entry("steady", base - 0.1), entry("noisy", base + noise - noise.mean() - 0.05)]
+    (table,) = make_tables([*results, entry("saw-test", base + 9, training=seen)])
+    found = [(row.result.method, row.rank, row.tied) for row in table.rows]
+    assert found == [("lead", 1, False), ("noisy", 2, True), ("steady", 3, False), ("saw-test", None, False)]
+    standing, apart = formats.markdown([table]).split("not ranked")
+    assert "saw-test" in apart and "saw-test" not in standing
+
+
+def test_a_group_and_another_yardstick():
+    results = [entry(name, scores, groups=["a", "a", "b"]) for name, scores in [("x", [1, 3, 50]), ("y", [4, 6, 0])]]
+    (table,) = make_tables(results, against="x", group="a")
+    assert (table.count, table.rows[0].result.method, table.rows[0].gap.mean) == (2, "y", 3)
+
+
+def test_submitted_text_stays_text():
+    tables = make_tables([entry("a_b", [1, 2], note="=1+1 <b>x</b> | ![i](https://example.org)", source="@SUM(A1)")])
+    (row,) = csv.DictReader(formats.as_csv(tables).splitlines())
+    assert row["note"].startswith("'=1+1") and row["source"] == "'@SUM(A1)"
+    assert r"\<b\>x\</b\> \| \![i\](https\://" in formats.markdown(tables)
+    assert r"a\_b" in formats.latex(tables) and "a_b" not in formats.latex(tables)
+
+
+@pytest.fixture
+def submit(cli):
+    cli("inputs", "builtin", "-o", "outputs")
+    return lambda *more, name="Mine", **how: cli(
+        "submit", "outputs", "--name", name, "--dataset", "builtin", "--metrics", "psnr", *more, **how
+    )
+
+
+def test_a_submission_scores_as_bench_does_and_passes_the_check(cli, submit):
+    assert "identity" in submit().stdout
+    result = read_result(Path("leaderboard/builtin/Mine.json"))
+    assert result.scores == uwbench.evaluate("identity", metrics="psnr").scores
+    assert formats.flags(make_tables([result])[0].rows[0]) == "training data unknown; self-reported"
+    cli("leaderboard")
+    cli("leaderboard", "--check")
+    submit(fails="--overwrite")
+
+
+def test_lossy_outputs_and_overlap_are_marked(submit):
+    uwbench.enhance_photo("outputs/coffee-scattering.png", "outputs/Coffee-Scattering.JPG", "identity")
+    Path("outputs/coffee-scattering.png").unlink()
+    Path("train.txt").write_text("other.png\r\nC:\\data\\CHELSEA-low-light.jpg \r\n", "utf-8-sig")
+    submit("--trained-on", "train.txt")
+    result = read_result(Path("leaderboard/builtin/Mine.json"))
+    assert result.lossy and result.training.overlap == ["chelsea-low-light"]
+
+
+def test_missing_extra_and_resized_outputs_are_refused_by_name(submit):
+    uwbench.write_image("outputs/coffee-scattering.png", scene(0))
+    submit(fails="coffee-scattering.png is 64x48, not 256x256")
+    Path("outputs/coffee-scattering.png").rename("outputs/tea.png")
+    submit(fails="missing: coffee-scattering; extra: tea.png")
+    assert not Path("leaderboard").exists()
+
+
+@pytest.mark.parametrize("name", ["=1+1", "<b>x</b>", "a_b&c", "../x", "a\n", "", "CurveGrid"])
+def test_unsafe_and_taken_names_are_refused(cli, name):
+    cli("submit", "outputs", "--name", name, "--dataset", "builtin", fails="name")
+
+
+@pytest.mark.parametrize(
+    ("text", "overlap"),
+    [
+        ("10151\n", ["10151"]),
+        ('"raw/10151.png";"gt/10151.png"\n', ["10151"]),
+        ("raw/10151.png gt/9.png\n", ["10151"]),
+        ("10151 4\n", ["10151", "4"]),
+        ("UIEB/raw-890/10151.PNG\nLSUI/input/4.jpg\n", ["10151"]),
+    ],
+)
+def test_training_lists_as_people_write_them(text, overlap):
+    Path("list.txt").write_text(text)
+    uieb = DATASETS.find("uieb-256")
+    assert describe_training(read_training_list(Path("list.txt")), uieb, uieb.images).overlap == overlap
+
+
+def test_the_published_rows_belong_to_the_shipped_weights_and_overlap_nothing():
+    hashes = {name: read_checkpoint(folder).sha256 for name, folder in shipped_checkpoints().items()}
+    ours = [result for result in read_results(ROOT / "leaderboard") if result.method in hashes]
+    assert {result.method for result in ours} == hashes.keys()
+    assert all(result.weights_sha256 == hashes[result.method] and not result.training.overlap for result in ours)
+
+
+def test_the_published_builtin_rows_are_reproduced():
+    for published in read_results(ROOT / "leaderboard", "builtin"):
+        assert uwbench.evaluate(published.method, metrics="psnr").means["psnr"] == pytest.approx(
+            published.means["psnr"], abs=0.05
+        )
+
+
+def test_speed_writes_its_record_and_plot(cli, monkeypatch):
+    monkeypatch.setattr(speed, "SIZES", {"1080p": (64, 48), "12MP": (128, 96)})
+    assert "| he |" in cli("speed", "he").stdout
+    (path,) = Path("leaderboard/speed").glob("*.json")
+    timing = speed.read_speed(path).timings["he"]["12MP"]
+    assert 0 < timing.low <= timing.median <= timing.high and uwbench.read_image(path.with_suffix(".png")).std() > 0
+
+
+def test_extra_memory_sees_an_allocation():
+    assert speed.extra_memory(lambda: np.ones(200_000_000, np.uint8)) == pytest.approx(200, abs=20)
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, uwbench.cli; assert not {'numpy', 'torch', 'cv2', 'pydantic'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

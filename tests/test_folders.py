@@ -1,0 +1,143 @@
+import errno
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import apart, ffmpeg, needs_ffmpeg, scene
+
+import uwbench
+
+
+def tree(folder):
+    return sorted(
+        p.relative_to(folder).as_posix()
+        for p in Path(folder).rglob("*")
+        if p.is_file() and p.name != ".uwbench-journal"
+    )
+
+
+@pytest.fixture
+def card(murky):
+    names = ["Día 1/a b.PNG", "Día 1/deep/a b.png", "a.jpg", "a.png"]
+    for name in names:
+        uwbench.write_image(f"card/{name}", murky)
+    for junk in (".DS_Store", "._a.jpg", "Thumbs.db", "a.xmp", "GX01.THM", "GL01.LRV"):
+        Path("card", junk).write_bytes(b"junk")
+    return names
+
+
+def test_the_tree_is_kept_and_junk_is_passed_over(cli, card, murky):
+    assert "4 written" in cli("enhance", "card", "-o", "out").stdout
+    assert tree("out") == card
+    assert np.array_equal(uwbench.read_image("out/Día 1/a b.PNG"), uwbench.load().enhance(murky))
+
+
+def test_one_bad_file_is_reported_and_the_rest_go_on(cli, card):
+    Path("card/0.jpg").write_bytes(Path("card/a.jpg").read_bytes()[:900])
+    assert "card/0.jpg" in cli("enhance", "card", "-o", "out", fails="").stderr
+    assert tree("out") == card
+
+
+def test_a_rerun_does_what_is_left_and_never_passes_off_other_results(card, murky):
+    uwbench.enhance_folder("card", "out", "he")
+    Path("out/a.png").unlink()
+    assert vars(uwbench.enhance_folder("card", "out", "he")) == {"written": 1, "already_done": 3, "failures": {}}
+    for settings in ({"method": "stretch"}, {"method": "he", "strength": 0.5}):
+        assert len(uwbench.enhance_folder("card", "out", **settings).failures) == 4
+    uwbench.write_image("card/a.png", murky[:50])
+    assert list(uwbench.enhance_folder("card", "out", "he").failures) == [Path("card/a.png")]
+    assert uwbench.enhance_folder("card", "out", "stretch", overwrite=True).written == 4
+    assert len(uwbench.enhance_folder("card", "out", "he").failures) == 4
+
+
+def test_a_killed_run_is_finished_by_the_next():
+    for index in range(60):
+        uwbench.write_image(f"card/{index}.png", scene(index, 300, 400))
+    process = subprocess.Popen([sys.executable, "-m", "uwbench", "enhance", "card", "-o", "out", "-m", "udcp"])
+    while not list(Path("out").glob("[0-9]*.png")) and process.poll() is None:
+        time.sleep(0.005)
+    process.kill()
+    process.wait()
+    report = uwbench.enhance_folder("card", "out", "udcp")
+    assert report.already_done > 0 and not report.failures and tree("out") == tree("card")
+    assert all(uwbench.read_image(path).shape == (300, 400, 3) for path in Path("out").glob("*.png"))
+
+
+def test_output_folders_inside_the_input_are_not_read_back(card):
+    uwbench.enhance_folder("card", "card/out", "he")
+    assert uwbench.enhance_folder("card", "card/out", "he").already_done == 4
+    assert uwbench.enhance_folder("card", "card/other", "stretch").written == 4
+
+
+def test_inputs_are_never_overwritten(cli, card, murky):
+    cli("enhance", "card", "-o", "card/.", "--overwrite", fails="is the input folder")
+    uwbench.write_image("card/card/a.png", murky)
+    cli("enhance", "card", "-o", ".", "--overwrite", fails="is an input")
+
+
+def test_names_never_collide():
+    for index, name in enumerate(["a.bmp.tif", "B.png", "b.png"]):
+        uwbench.write_image(f"card/{name}", scene(index))
+    Path("card/a.bmp").write_bytes(Path("card/B.png").read_bytes())
+    uwbench.enhance_folder("card", "out", "identity")
+    assert tree("out") == ["B.png", "a.bmp.tif", "a.bmp~2.tif", "b~2.png"]
+    assert np.array_equal(uwbench.read_image("out/a.bmp.tif"), scene(0))
+
+
+def test_a_full_disk_leaves_no_broken_file(card, monkeypatch):
+    def fill(path, content):
+        path.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill)
+    failures = uwbench.enhance_folder("card", "out", "he").failures
+    assert failures[Path("card/a.png")] == "Cannot write out/a.png: No space left on device" and tree("out") == []
+
+
+@pytest.fixture
+def survey(clear):
+    """Frames of one site, each with the same rock in another place."""
+    frames = [
+        uwbench.simulate(
+            np.roll(clear, 25 * i, 1), water=uwbench.Water(distance=1 + i / 3), lighting=uwbench.Lighting()
+        )
+        for i in range(5)
+    ]
+    for index, frame in enumerate(frames):
+        frame[20 * index : 20 * index + 9, 30 * index : 30 * index + 9] = (60, 120, 130)
+        uwbench.write_image(f"site/{index}.png", frame)
+    return frames
+
+
+def test_one_look_gives_a_rock_one_colour(cli, survey, clear):
+    cli("fit", "site", "-o", "look.json")
+    cli("enhance", "site", "-o", "out", "--look", "look.json")
+    rocks = {tuple(uwbench.read_image(f"out/{i}.png")[20 * i, 30 * i]) for i in range(5)}
+    assert len(rocks) == 1
+    before, after = (
+        uwbench.score(uwbench.read_image(f"{folder}/0.png"), clear, "psnr")["psnr"] for folder in ("site", "out")
+    )
+    assert after > before
+
+
+def test_a_look_does_not_depend_on_file_order(survey):
+    random.Random(0).shuffle(survey)
+    for index, frame in enumerate(survey):
+        uwbench.write_image(f"shuffled/{index}.png", frame)
+    assert uwbench.fit_look("site").to_json() == uwbench.fit_look("shuffled").to_json()
+
+
+@needs_ffmpeg
+def test_ffmpeg_applies_the_cube_as_we_apply_the_look(cli, survey):
+    cli("fit", "site", "-o", "look.json")
+    cli("export", "look.json", "-o", "look.cube")
+    ffmpeg("-i", "site/2.png", "-vf", "lut3d=look.cube", "theirs.png")
+    error = np.abs(
+        uwbench.read_image("theirs.png").astype(float) - uwbench.Correction.load("look.json").apply(survey[2])
+    )
+    assert error.mean() < 0.8 and error.max() <= 5
+    assert apart(uwbench.read_image("theirs.png"), survey[2]) > 20

@@ -1,0 +1,79 @@
+"""The Gradio demo: one file a tab."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+if os.environ.get("SPACES_ZERO_GPU"):
+    import_module("spaces")  # It must come before anything starts CUDA.
+
+import gradio as gr
+from gradio_client.utils import is_file_obj, is_http_url_like, traverse
+
+from uwbench.demo import compare, enhance, leaderboard, limits, simulate, submit
+from uwbench.demo.examples import make_examples
+from uwbench.demo.runtime import warm_up
+
+_HEADER = """
+<header id="masthead">
+  <h1>uwbench</h1>
+  <p>Bring the colour back to underwater photos and clips, and see how every method measures up.</p>
+</header>
+"""
+
+
+class _UploadsOnly(gr.Blocks):
+    """Gradio downloads any address that is sent in place of a file, to any component. This refuses it first."""
+
+    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *args: Any, **kwargs: Any) -> Any:
+        def refuse_address(file: dict[str, Any]) -> None:
+            if is_http_url_like(file["path"]):
+                raise gr.Error("Upload the file itself; addresses are not fetched", print_exception=False)
+
+        traverse(inputs, refuse_address, is_file_obj)
+        return await super().preprocess_data(block_fn, inputs, *args, **kwargs)
+
+
+def build() -> gr.Blocks:
+    examples = make_examples()
+    warm_up()
+    with _UploadsOnly(title="uwbench", analytics_enabled=False, delete_cache=(60, limits.CACHE_SECONDS)) as demo:
+        gr.HTML(_HEADER, padding=False)
+        with gr.Tab("Enhance"):
+            enhance.build(examples)
+        with gr.Tab("Compare"):
+            compare.build(examples)
+        with gr.Tab("Simulate") as tab:
+            simulate.build(examples, tab)
+        with gr.Tab("Leaderboard") as tab:
+            leaderboard.build(tab)
+        with gr.Tab("Submit"):
+            submit.build()
+    return demo.queue(max_size=limits.QUEUE, default_concurrency_limit=limits.AT_ONCE, api_open=False)
+
+
+def launch(host: str | None = None, port: int | None = None, block: bool = True) -> gr.Blocks:
+    """Serve the demo. With no `host`, Gradio listens on loopback, or where `GRADIO_SERVER_NAME` says, as on a Space."""
+    demo = build()
+    demo.launch(
+        server_name=host,
+        server_port=port,
+        prevent_thread_lock=not block,
+        share=False,
+        max_file_size=f"{limits.UPLOAD_MB}mb",
+        enable_monitoring=False,
+        run_history=False,
+        ssr_mode=False,
+        footer_links=["api"],
+        theme=gr.themes.Default(
+            "teal",
+            "cyan",
+            "slate",
+            radius_size="lg",
+            font=["system-ui", "sans-serif"],
+            font_mono=["ui-monospace", "monospace"],
+        ),
+        css_paths=Path(__file__).with_name("style.css"),
+    )
+    return demo

@@ -1,0 +1,121 @@
+"""The Enhance tab: one photo or clip, before and after."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from uwbench.clips import enhance_clip
+from uwbench.demo import limits
+from uwbench.demo.examples import Examples
+from uwbench.demo.exchange import PHOTO_TYPES, offer, preview, private_path, receive, reporting, slider
+from uwbench.demo.runtime import enhancer_for, offered_methods, run
+from uwbench.errors import InputError
+from uwbench.media.folders import CLIPS, is_clip, output_name
+from uwbench.media.images import read_image
+from uwbench.media.video import measure_clip
+from uwbench.methods import DEFAULT_METHOD
+from uwbench.photos import output_bytes
+from uwbench.pixels import size_of
+
+Shown = tuple[Any, Any, Any, str]
+"""The before and after pictures, the clip, the download and a line of status."""
+
+
+def _download(path: str | None) -> Any:
+    return gr.DownloadButton(value=path, interactive=path is not None)
+
+
+def _photo(source: Path, method: str, strength: float) -> Iterator[Shown]:
+    """The preview comes first, because encoding the full-size file can take longer than everything else."""
+    photo = receive(str(source))
+    outcome = run(method, photo.pixels, strength)
+    pictures = gr.ImageSlider(value=(preview(photo.pixels), preview(outcome.pixels)), visible=True)
+    status = f"{method} corrected {size_of(photo.pixels)} pixels in {1000 * outcome.seconds:,.0f} ms on the {outcome.device}."
+    yield pictures, gr.Video(value=None, visible=False), _download(None), status
+    name = f"enhanced-{output_name(source)[-100:]}"
+    content = output_bytes(source, Path(name), replace(photo, pixels=outcome.pixels), strength)
+    yield pictures, gr.Video(value=None, visible=False), _download(offer(name, content)), status
+
+
+def _clip(source: Path, method: str, strength: float) -> Iterator[Shown]:
+    width, height, seconds, frames = measure_clip(source)
+    if seconds > limits.CLIP_SECONDS or width * height * frames > limits.CLIP_PIXELS:
+        raise InputError(
+            f"The demo takes {limits.CLIP_SECONDS} seconds of 1080p, or less of 4K; the command line takes any length"
+        )
+    enhancer, start = enhancer_for(method), time.perf_counter()
+    if not enhancer.predicts:
+        raise InputError(f"The demo corrects clips with {DEFAULT_METHOD} alone, which keeps their colour steady")
+    enhance_clip(source, target := private_path(f"enhanced-{source.stem[-100:]}.mp4"), enhancer, strength)
+    status = (
+        f"{method} corrected {frames} frames of {width}x{height} in {time.perf_counter() - start:.1f} s on the CPU."
+    )
+    yield (
+        gr.ImageSlider(value=None, visible=False),
+        gr.Video(value=str(target), visible=True),
+        _download(str(target)),
+        status,
+    )
+
+
+def enhance(file: str | None, method: str = DEFAULT_METHOD, strength: float = 1.0) -> Iterator[Shown]:
+    """Enhance a photo or a short clip."""
+    with reporting():
+        if file is None:
+            yield gr.skip(), gr.skip(), _download(None), ""
+            return
+        yield gr.skip(), gr.skip(), _download(None), ""  # If this fails, the last file must not pass for its result.
+        yield from (_clip if is_clip(Path(file)) else _photo)(Path(file), method, strength)
+
+
+def build(examples: Examples) -> None:
+    first = read_image(next(iter(examples.pairs.values()))[0])
+    with gr.Row():
+        with gr.Column(scale=1, min_width=280):
+            file = gr.File(
+                label="Photo or short clip",
+                file_types=[*PHOTO_TYPES, *sorted(CLIPS)],
+                height=170,
+                elem_id="enhance-file",
+            )
+            method = gr.Dropdown(offered_methods(), value=DEFAULT_METHOD, label="Method", filterable=False)
+            strength = gr.Slider(0, 1, 1, step=0.05, label="Strength")
+            download = gr.DownloadButton("Download at full size", variant="primary", interactive=False)
+            gr.Examples(
+                [[murky] for murky, _ in examples.pairs.values()],
+                file,
+                example_labels=list(examples.pairs),
+                label="Simulated examples",
+                api_visibility="private",
+            )
+        with gr.Column(scale=3, min_width=300):
+            opening = preview(first), preview(enhancer_for(DEFAULT_METHOD).enhance(first))
+            pictures = slider("Before and after", value=opening, elem_id="enhance-slider")
+            clip = gr.Video(
+                label="Enhanced clip", interactive=False, visible=False, autoplay=True, loop=True, buttons=[]
+            )
+            status = gr.Markdown(
+                "A simulated example. Drag the handle, then try a photo of your own.",
+                elem_classes="hint",
+                elem_id="enhance-status",
+            )
+    gr.Markdown(
+        f"JPEG, PNG, TIFF, WebP and HEIC up to {limits.PHOTO_PIXELS // 10**6} MP and {limits.UPLOAD_MB} MB; "
+        f"clips up to {limits.CLIP_SECONDS} s. Downloads keep their metadata. "
+        f"Files are deleted after {limits.CACHE_SECONDS // 60} minutes.",
+        elem_classes="hint",
+    )
+    gr.on(
+        [file.change, method.change, strength.change],
+        enhance,
+        [file, method, strength],
+        [pictures, clip, download, status],
+        api_name="enhance",
+        trigger_mode="always_last",
+        show_progress="minimal",
+        stream_every=0.05,
+    )

@@ -1,0 +1,65 @@
+"""Files from a visitor and to a visitor, and errors that are fit to show."""
+
+import html
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import gradio as gr
+import numpy as np
+from gradio.utils import get_upload_folder
+
+from uwbench.demo.limits import PHOTO_PIXELS
+from uwbench.errors import InputError, UwbenchError
+from uwbench.files import write_file
+from uwbench.media.folders import PHOTOS
+from uwbench.media.images import Photo, read_photo
+from uwbench.pixels import Image, shrink, to_depth
+
+PHOTO_TYPES = sorted(PHOTOS)
+
+
+def for_visitor(error: UwbenchError) -> str:
+    """The message, without the server's folders."""
+    return re.sub(rf"({re.escape(get_upload_folder())}[/\\])?[0-9a-f]{{32,}}[/\\]", "", str(error))
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show our errors to the visitor. Gradio renders them as HTML, and they can quote a file's name."""
+    try:
+        yield
+    except UwbenchError as error:
+        raise gr.Error(html.escape(for_visitor(error)), title="That did not work", print_exception=False) from error
+
+
+def receive(upload: str | None) -> Photo:
+    if not upload:
+        raise InputError("Add a photo first")
+    return read_photo(Path(upload), PHOTO_PIXELS)
+
+
+def private_path(name: str) -> Path:
+    """An unguessable place inside Gradio's cache, which serves the file without a copy and later deletes it."""
+    return Path(get_upload_folder(), secrets.token_hex(16), name)
+
+
+def offer(name: str, content: bytes | str) -> str:
+    write_file(path := private_path(name), content)
+    return str(path)
+
+
+def preview(image: Image, longest: int = 2048) -> str:
+    """A JPEG for the page. Browsers cannot show TIFF, HEIC or RAW, and need no more than a screenful."""
+    pixels = cv2.cvtColor(to_depth(shrink(image, longest), np.uint8), cv2.COLOR_RGB2BGR)
+    return offer("preview.jpg", cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes())
+
+
+def slider(label: str, **options: Any) -> gr.ImageSlider:
+    return gr.ImageSlider(
+        label=label, type="filepath", interactive=False, buttons=["fullscreen"], max_height=620, **options
+    )

@@ -1,0 +1,77 @@
+"""The Leaderboard tab."""
+
+from functools import cache
+from typing import Any
+
+import gradio as gr
+import pandas as pd
+
+from uwbench.benchmark import formats
+from uwbench.benchmark.leaderboard import Table, make_tables, read_results
+from uwbench.demo.exchange import offer, preview
+from uwbench.files import shipped
+from uwbench.media.images import read_image
+
+
+@cache
+def published() -> dict[str, Table]:
+    """Never `./leaderboard`, which may hold results on the owner's private folders."""
+    return {table.dataset: table for table in make_tables(read_results(shipped("leaderboard")))}
+
+
+def as_frame(table: Table) -> pd.DataFrame:
+    """Means are numbers, so that they sort as numbers. Text cells are never rendered as markup."""
+    rows = []
+    for row in table.rows:
+        cells: dict[str, Any] = ({"#": row.rank} if table.ranked_by else {}) | {"method": row.result.method}
+        for metric in table.metrics:
+            interval, places = row.scores.get(metric), formats.decimals(metric)
+            cells[formats.heading(metric)] = round(interval.mean, places) if interval else None
+            if metric == (table.ranked_by or table.metrics[0]):
+                cells["95% interval"] = formats.bounds(interval, places - 1) if interval else ""
+            if metric == table.ranked_by:
+                cells |= {f"gap to {table.yardstick}": formats.gap(table, row), "notes": formats.flags(row)}
+        rows.append(cells | {"trained on": formats.trained_on(row)})
+    return pd.DataFrame(rows)
+
+
+def leaderboard(dataset: str) -> tuple[str, pd.DataFrame, str, str]:
+    """A data set's caption and table, and the table as CSV and LaTeX."""
+    table = published()[dataset]
+    return (
+        formats.caption(table),
+        as_frame(table),
+        offer(f"{dataset}.csv", formats.as_csv([table])),
+        offer(f"{dataset}.tex", formats.latex([table])),
+    )
+
+
+def build(tab: gr.Tab) -> None:
+    dataset = gr.Radio(list(published()), value=next(iter(published())), label="Data set")
+    caption = gr.Markdown(elem_classes="hint")
+    table = gr.Dataframe(
+        interactive=False, show_label=False, max_height=900, buttons=["fullscreen"], elem_id="leaderboard-table"
+    )
+    with gr.Row():
+        downloads = [gr.DownloadButton(f"Download {name}") for name in ("CSV", "LaTeX")]
+    gr.Markdown(
+        "Sort from a column's menu. A gap is paired, image by image; *tie* means that its 95% interval includes zero. "
+        "An entry that trained on test images has no rank. The CSV has the interval of every metric.",
+        elem_classes="hint",
+    )
+    for plot in sorted(shipped("leaderboard").glob("speed/*.png")):
+        gr.Image(
+            preview(read_image(plot)),
+            label="Quality against time",
+            interactive=False,
+            buttons=["fullscreen"],
+            height=480,
+        )
+    gr.on(
+        [tab.select, dataset.change],
+        leaderboard,
+        dataset,
+        [caption, table, *downloads],
+        api_name="leaderboard",
+        show_progress="minimal",
+    )

@@ -1,0 +1,10 @@
+"""What one visitor may ask of a shared server. The command line has none of these limits."""
+
+UPLOAD_MB = 100
+PHOTO_PIXELS = 50_000_000
+CLIP_SECONDS = 20
+CLIP_PIXELS = 20 * 60 * 1920 * 1080
+"""Summed over the frames: 20 seconds of 1080p at 60 frames a second."""
+QUEUE = 40
+AT_ONCE = 2
+CACHE_SECONDS = 1800

@@ -1,0 +1,87 @@
+"""Uploading a checkpoint, or the demo as a Space, to the Hugging Face Hub."""
+
+import re
+import shutil
+import tempfile
+from importlib.metadata import requires, version
+from pathlib import Path
+
+from uwbench.enhancer import load
+from uwbench.errors import InputError, MissingError, OutputError, first_line
+from uwbench.files import check_empty, shipped, write_file
+from uwbench.weights import CARD, CONFIG, HUB_ID, WEIGHTS
+
+SPACE = "space"
+_APP = "from uwbench.demo import launch\n\nlaunch()\n"
+_SPACE_CARD = """\
+---
+title: uwbench
+emoji: 🤿
+colorFrom: blue
+colorTo: green
+sdk: gradio
+sdk_version: {gradio}
+python_version: "3.12"
+app_file: app.py
+short_description: Underwater image enhancement, simulator and leaderboard
+---
+
+The uwbench demo. The code is under Apache-2.0; the weights are for research only, as their model cards explain.
+"""
+
+
+def _requirements() -> str:
+    """The package's own, with its `video` extra. The Space's runtime supplies `spaces`."""
+    declared = (re.sub(r"\s*;\s*extra == .video.", "", line) for line in requires("uwbench") or ())
+    return "".join(f"{line}\n" for line in declared if "extra ==" not in line)
+
+
+def _assemble_space(folder: Path) -> None:
+    junk = shutil.ignore_patterns("__pycache__", ".*", "_shipped", "resume.safetensors", "tensorboard", "samples.png")
+    shutil.copytree(Path(__file__).parent, folder / "uwbench", ignore=junk)
+    for name in ("checkpoints", "leaderboard"):
+        shutil.copytree(shipped(name), folder / name, ignore=junk)
+    write_file(folder / "app.py", _APP)
+    write_file(folder / "requirements.txt", _requirements())
+    write_file(folder / "README.md", _SPACE_CARD.format(gradio=version("gradio")))
+
+
+def _assemble_checkpoint(source: str, folder: Path) -> None:
+    """Only these three files: a run's folder also holds pictures of the training data."""
+    checkpoint = load(source, device="cpu").checkpoint
+    if checkpoint is None:
+        raise InputError(f"{source} has no weights to publish")
+    if not (checkpoint.folder / CARD).is_file():
+        raise MissingError(f"{checkpoint.folder} has no model card; write its {CARD} first")
+    for name in (CONFIG, WEIGHTS, CARD):
+        write_file(folder / name, (checkpoint.folder / name).read_bytes())
+
+
+def assemble(what: str, folder: Path) -> None:
+    """Write what `publish` would upload. `what` is "space", or a checkpoint's name or folder."""
+    check_empty(folder)
+    if what == SPACE:
+        _assemble_space(folder)
+    else:
+        _assemble_checkpoint(what, folder)
+
+
+def publish(what: str, repo: str, public: bool = False) -> str:
+    """Upload with the token of `hf auth login`, making the repository if it is new. Returns its address."""
+    from huggingface_hub import HfApi
+
+    if not HUB_ID.fullmatch(repo):
+        raise InputError(f"A repository is named USER/REPO, not {repo!r}")
+    kind, hub = "space" if what == SPACE else "model", HfApi()
+    with tempfile.TemporaryDirectory() as folder:
+        assemble(what, Path(folder))
+        try:
+            address = hub.create_repo(
+                repo, repo_type=kind, private=not public, exist_ok=True, space_sdk="gradio" if what == SPACE else None
+            )
+            hub.upload_folder(repo_id=repo, repo_type=kind, folder_path=folder, commit_message="Upload from uwbench")
+        except Exception as error:  # The client raises its own errors, its HTTP library's and the system's.
+            raise OutputError(
+                f"The Hub did not take {repo} ({first_line(error)}); have you run `hf auth login`?"
+            ) from error
+    return str(address)
