@@ -10,7 +10,7 @@ import scipy.stats
 from helpers import ROOT, paired_folder, scene
 
 import uwbench
-from uwbench.benchmark import formats, speed
+from uwbench.benchmark import faults, formats, speed
 from uwbench.benchmark.evaluate import Exam
 from uwbench.benchmark.leaderboard import bootstrap, make_tables, read_results
 from uwbench.benchmark.provenance import describe_training, read_training_list
@@ -195,6 +195,14 @@ def test_speed_writes_its_record_and_plot(cli, monkeypatch):
     (path,) = Path("leaderboard/speed").glob("*.json")
     timing = speed.read_speed(path).timings["he"]["12MP"]
     assert 0 < timing.low <= timing.median <= timing.high and uwbench.read_image(path.with_suffix(".png")).std() > 0
+
+
+def test_the_fault_measures_by_hand():
+    image = np.array([[[0, 90, 90], [0, 90, 90], [200, 90, 90], [0, 90, 90]]], np.uint8)
+    output = np.array([[[161, 100, 20], [160, 100, 20], [250, 0, 0], [0, 200, 0]]], np.uint8)
+    assert faults.red_blow_out(image, output) == 25
+    halves = np.repeat(np.array([50, 150], np.uint8), 24 * 64 * 3).reshape(48, 64, 3)
+    assert faults.unevenness(halves) == pytest.approx(0.5)
 
 
 def test_extra_memory_sees_an_allocation():

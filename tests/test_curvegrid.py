@@ -123,7 +123,8 @@ def test_a_forked_child_works_after_its_parent_has(enhancer):
 
 
 def test_the_default_method_never_imports_pytorch():
-    code = "import sys, numpy, uwbench; uwbench.load().enhance(numpy.zeros((9, 9, 3), 'u1')); assert 'torch' not in sys.modules"
+    code = "import sys, numpy, uwbench; uwbench.load().enhance(numpy.zeros((9, 9, 3), 'u1')); "
+    code += "assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -32,7 +32,6 @@ def exif(orientation=1):
 
 def save(picture, path, **options):
     if path.endswith("heic"):
-        picture.info.update(options)
         pillow_heif.from_pillow(picture).save(path, quality=95, **options)
     else:
         picture.save(path, **options, **({"quality": 97} if path.endswith(("jpg", "webp")) else {}))

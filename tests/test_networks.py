@@ -61,7 +61,7 @@ def test_the_unet_at_the_papers_width_runs_from_64_to_512():
 def test_at_its_training_size_a_network_is_run_as_it_is(name, murky):
     enhancer = uwbench.load(name, "cpu")
     batch = resize(to_batch(murky), (256, 256))
-    assert torch.allclose(enhancer.enhance_batch(batch), enhancer.network.network(batch).clamp(0, 1), atol=0.1 / 255)
+    assert torch.allclose(enhancer.enhance_batch(batch), enhancer.network.network(batch).clamp(0, 1), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", NETWORKS)

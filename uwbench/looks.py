@@ -1,6 +1,7 @@
 """One look for a whole site: a single correction that maps a colour the same way in every frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def _study(enhancer: Enhancer, picture: Path | Image) -> tuple[Correction, Float
     return correction, to_floats(np.dstack([small, correction.apply(small)])[np.ix_(rows, columns)]).reshape(-1, 6)
 
 
-def _pictures(source: Path) -> "list[Path] | Iterator[Image]":
+def _pictures(source: Path) -> Iterable[Path | Image]:
     if source.is_dir():
         return list_photos(source)
     if is_clip(source):
@@ -50,7 +51,7 @@ def fit_look(source: PathLike, method: Source = DEFAULT_METHOD, progress: bool =
     samples: list[Floats] = []
 
     def corrections() -> Iterator[Correction]:
-        studies = map_ahead(lambda picture: _study(enhancer, picture), pictures)
+        studies = map_ahead(partial(_study, enhancer), pictures)
         total = len(pictures) if isinstance(pictures, list) else None
         for correction, colours in tqdm(studies, total=total, unit="frame", disable=None if progress else True):
             samples.append(colours)

@@ -4,7 +4,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from uwbench.errors import InputError
 
@@ -39,21 +39,21 @@ def peak(image: Image) -> int:
     return int(np.iinfo(image.dtype).max)
 
 
-def to_floats(image: Image, dtype: DTypeLike = np.float32) -> Floats:
+def to_floats(image: Image, dtype: Any = np.float32) -> Floats:
     return np.divide(image, peak(image), dtype=dtype)
 
 
-def from_floats(values: Floats, dtype: DTypeLike = np.uint8) -> Image:
+def from_floats(values: Floats, dtype: Any = np.uint8) -> Image:
     """Clamp to 0..1 and round to the nearest level."""
-    return _rescale(values, np.iinfo(np.dtype(dtype)).max, dtype)
+    return _rescale(values, np.iinfo(dtype).max, dtype)
 
 
-def to_depth(image: Image, dtype: DTypeLike) -> Image:
+def to_depth(image: Image, dtype: Any) -> Image:
     """Convert between 8 and 16 bits, keeping black and white."""
-    return image if image.dtype == dtype else _rescale(image, np.iinfo(np.dtype(dtype)).max / peak(image), dtype)
+    return image if image.dtype == dtype else _rescale(image, np.iinfo(dtype).max / peak(image), dtype)
 
 
-def _rescale(values: NDArray[Any], factor: float, dtype: DTypeLike) -> Image:
+def _rescale(values: NDArray[Any], factor: float, dtype: Any) -> Image:
     """Multiply, round and saturate in one pass."""
     rows = values.reshape(len(values), -1)
     depth = cv2.CV_8U if dtype == np.uint8 else cv2.CV_16U

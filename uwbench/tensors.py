@@ -1,5 +1,8 @@
 """Images as PyTorch batches (N x 3 x H x W, float on 0..1), and the filters that several parts share."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -38,7 +41,7 @@ def device_name(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
 
 
-def resize(batch: Tensor, size: tuple[int, ...], antialias: bool = False) -> Tensor:
+def resize(batch: Tensor, size: Sequence[Any], antialias: bool = False) -> Tensor:
     return F.interpolate(batch, size=tuple(size), mode="bilinear", antialias=antialias)
 
 
@@ -70,8 +73,8 @@ def local_slope(guide: Tensor, target: Tensor, radius: int, damping: float) -> T
 def rgb_to_hsv(rgb: Tensor) -> Tensor:
     """Hue in turns. Grey pixels have no hue and black ones no saturation; both get 0, with finite gradients."""
     red, green, blue = rgb.split(1, 1)
-    value = rgb.amax(1, keepdim=True)
-    chroma = value - rgb.amin(1, keepdim=True)
+    value = rgb.max(1, keepdim=True).values
+    chroma = value - rgb.min(1, keepdim=True).values
     spread = chroma.clamp(min=1e-5)
     sector = torch.where(green == value, 2 + (blue - red) / spread, 4 + (red - green) / spread)
     sector = torch.where(red == value, (green - blue) / spread, sector)

@@ -58,8 +58,14 @@ class Exam:
 
     def result(self, **fields: Any) -> Result:
         groups = [sample.group for sample in self.samples] if self.samples[0].group else []
-        about = {"dataset": safe_name(self.dataset.name), "fingerprint": self.fingerprint, "images": self.names}
-        return Result(**about, groups=groups, environment=environment(), **fields)
+        return Result(
+            dataset=safe_name(self.dataset.name),
+            fingerprint=self.fingerprint,
+            images=self.names,
+            groups=groups,
+            environment=environment(),
+            **fields,
+        )
 
 
 def _measure(metric: Metric, output: Image, reference: Image | None, name: str) -> float | None:

@@ -128,7 +128,12 @@ def records(tables: Sequence[Table]) -> list[dict[str, Any]]:
     for table in tables:
         for row in table.rows:
             result = row.result
-            record = {"dataset": table.dataset, "method": result.method, "rank": row.rank, "n": table.count}
+            record: dict[str, Any] = {
+                "dataset": table.dataset,
+                "method": result.method,
+                "rank": row.rank,
+                "n": table.count,
+            }
             for name, interval in (row.scores | ({"gap": row.gap} if row.gap else {})).items():
                 record |= {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}
             record |= {"gap_to": table.yardstick, "tied": row.tied, "trained_on": trained_on(row), "flags": flags(row)}

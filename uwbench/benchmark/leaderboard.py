@@ -131,7 +131,7 @@ def bootstrap(scores: Floats) -> list[Interval | None]:
     ends = np.sort(resampled)[:, [RESAMPLES // 40, -1 - RESAMPLES // 40]]
     return [
         Interval(mean, *pair) if some else None
-        for mean, pair, some in zip(means.tolist(), ends.tolist(), defined.any(1), strict=True)
+        for mean, pair, some in zip(means.tolist(), ends.tolist(), defined.sum(1), strict=True)
     ]
 
 

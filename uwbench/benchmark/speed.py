@@ -100,7 +100,8 @@ def _measure(method: str, device: str, frames: dict[str, Image]) -> dict[str, Ti
         import torch
 
         batch = torch.rand(1, 3, 2160, 3840, device=device)
-        timings[_ON_DEVICE] = time_call(lambda: (enhancer.enhance_batch(batch), torch.cuda.synchronize()), least=200)
+        # Reading one value back waits for the GPU to finish.
+        timings[_ON_DEVICE] = time_call(lambda: enhancer.enhance_batch(batch)[0, 0, 0, 0].item(), least=200)
     return timings
 
 

@@ -1,4 +1,4 @@
-"""`uwbench bench`, `score`, `inputs`, `submit`, `leaderboard`, `speed` and `list`."""
+"""`uwbench bench`, `score`, `inputs`, `submit`, `leaderboard`, `faults`, `speed` and `list`."""
 
 import json
 from pathlib import Path
@@ -133,6 +133,17 @@ def speed(methods: tuple[str, ...], output: Path, device: str | None, workflows:
     record = measure_methods(methods, output, device or "cpu")
     click.echo(speed_table(record))
     draw_quality_against_time(record, output)
+
+
+@click.command()
+@click.argument("photos", metavar="[PHOTO]...", type=options.PATH, nargs=-1)
+@options.method
+@options.data
+def faults(photos: tuple[Path, ...], method: str, data: Path | None) -> None:
+    """Measure red blow-out, noise, dark corners and harm to good photos."""
+    from uwbench.benchmark.faults import measure_faults
+
+    click.echo(json.dumps(measure_faults(method, data, photos), indent=1))
 
 
 @click.command("list")

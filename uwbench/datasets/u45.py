@@ -1,4 +1,5 @@
-"""U45: Li, Li and Wang, "A Fusion Adversarial Underwater Image Enhancement Network with a Public Test Dataset", 2019."""
+"""U45: Li, Li and Wang, "A Fusion Adversarial Underwater Image Enhancement Network with a Public Test
+Dataset", 2019."""
 
 from uwbench.datasets._folders import Download
 

@@ -67,9 +67,9 @@ def launch(host: str | None = None, port: int | None = None, block: bool = True)
         ssr_mode=False,
         footer_links=["api"],
         theme=gr.themes.Default(
-            "teal",
-            "cyan",
-            "slate",
+            primary_hue="teal",
+            secondary_hue="cyan",
+            neutral_hue="slate",
             radius_size="lg",
             font=["system-ui", "sans-serif"],
             font_mono=["ui-monospace", "monospace"],

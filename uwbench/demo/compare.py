@@ -98,7 +98,8 @@ def build(examples: Examples) -> None:
                 headers=["method", "ms"], interactive=False, show_label=False, buttons=["copy"], elem_id="compare-table"
             )
             gr.Markdown(
-                f"Photos are compared at up to {_LONGEST} pixels a side. Noise scores well on `uiqm` and `uciqe`, so trust your eyes, or a reference.",
+                f"Photos are compared at up to {_LONGEST} pixels a side. "
+                "Noise scores well on `uiqm` and `uciqe`, so trust your eyes, or a reference.",
                 elem_classes="hint",
             )
             charts = _gallery("Histograms", "compare-histograms")

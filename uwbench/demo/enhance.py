@@ -34,7 +34,8 @@ def _photo(source: Path, method: str, strength: float) -> Iterator[Shown]:
     photo = receive(str(source))
     outcome = run(method, photo.pixels, strength)
     pictures = gr.ImageSlider(value=(preview(photo.pixels), preview(outcome.pixels)), visible=True)
-    status = f"{method} corrected {size_of(photo.pixels)} pixels in {1000 * outcome.seconds:,.0f} ms on the {outcome.device}."
+    status = f"{method} corrected {size_of(photo.pixels)} pixels "
+    status += f"in {1000 * outcome.seconds:,.0f} ms on the {outcome.device}."
     yield pictures, gr.Video(value=None, visible=False), _download(None), status
     name = f"enhanced-{output_name(source)[-100:]}"
     content = output_bytes(source, Path(name), replace(photo, pixels=outcome.pixels), strength)

@@ -155,7 +155,7 @@ def build(examples: Examples, tab: gr.Tab) -> None:
     inputs, outputs = [photo, depth, seed, *knobs], [murky, light, transmission, recipe]
     # Rendering takes milliseconds, so it goes round the queue, whose polling would take longer.
     live: dict[str, Any] = {"show_progress": "hidden", "queue": False, "trigger_mode": "always_last"}
-    quiet = live | {"api_visibility": "private"}
+    quiet: dict[str, Any] = live | {"api_visibility": "private"}
     gr.on(
         [tab.select, seed.input, depth.upload, depth.clear, *(knob.input for knob in knobs)],
         simulate,

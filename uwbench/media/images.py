@@ -107,7 +107,7 @@ def _read_heic(path: Path, max_pixels: int) -> Photo:
     import pillow_heif
 
     file = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)  # libheif turns the picture upright itself.
-    check_size(*file.size, path, max_pixels)
+    check_size(file.size[0], file.size[1], path, max_pixels)
     blocks = {EXIF: file.info.get("exif"), ICC: file.info.get("icc_profile"), XMP: file.info.get("xmp")}
     return _split(np.array(file), {key: block for key, block in blocks.items() if block}, lossy=True)
 

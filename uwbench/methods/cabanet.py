@@ -24,6 +24,7 @@ def _plain(inputs: int, width: int) -> nn.Module:
     return nn.Sequential(_cbp(inputs, width), nn.Conv2d(width, 3, 3, padding=1))
 
 
+# Attention uses `max`, not `amax`, whose gradient is NaN under `torch.compile` in half precision.
 class _ChannelAttention(nn.Module):
     def __init__(self, channels: int, groups: int = 1) -> None:
         super().__init__()
@@ -34,7 +35,7 @@ class _ChannelAttention(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        mean, most = features.mean((2, 3), keepdim=True), features.amax((2, 3), keepdim=True)
+        mean, most = features.mean((2, 3), keepdim=True), features.flatten(2).max(2).values[..., None, None]
         return features * torch.sigmoid(self.shared(mean) + self.shared(most))
 
 
@@ -44,7 +45,7 @@ class _SpatialAttention(nn.Module):
         self.weigh = nn.Conv2d(2, 1, 7, padding=3)
 
     def forward(self, features: Tensor) -> Tensor:
-        pooled = torch.cat([features.mean(1, keepdim=True), features.amax(1, keepdim=True)], 1)
+        pooled = torch.cat([features.mean(1, keepdim=True), features.max(1, keepdim=True).values], 1)
         return features * torch.sigmoid(self.weigh(pooled))
 
 
@@ -149,7 +150,7 @@ CABANET = Method(
     '"An Underwater Image Restoration Deep Learning Network Combining Attention Mechanism and Brightness Adjustment"',
     network=CabaNet,
     recipe=Recipe(
-        losses={"mse": 0.8, "l1": 0.1, "grey-ssim": 0.5, "hsv": 0.05},
+        losses={"mse": 0.8, "l1": 0.1, "grey-ssim": 0.05, "hsv": 0.05},
         mix={"uieb": 0.8, "lsui": 0.1, "simulated": 0.1},
         learning_rate=2e-3,
         crop=0.6,

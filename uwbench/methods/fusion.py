@@ -38,7 +38,7 @@ def _weight(image: Floats) -> Floats:
 
     luminance = grey(image)
     lab = cv2.cvtColor(cv2.sepFilter2D(image, -1, _BINOMIAL, _BINOMIAL), cv2.COLOR_RGB2Lab)
-    saliency = length(lab - np.tile(np.float32(cv2.mean(lab)[:3]), (image.shape[1], 1))) / 100
+    saliency = length(lab - np.tile(np.array(cv2.mean(lab)[:3], np.float32), (image.shape[1], 1))) / 100
     return abs(cv2.Laplacian(luminance, -1)) + saliency + length(image - cv2.merge([luminance] * 3)) / 3**0.5
 
 

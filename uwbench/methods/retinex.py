@@ -58,7 +58,7 @@ def retinex(image: Floats) -> Floats:
     lightness, a, b = cv2.split(cv2.cvtColor(_correct_colour(image), cv2.COLOR_RGB2Lab))
     lightness = np.maximum(lightness / 100, 1e-3)
     small = _illumination(shrink(lightness, _WORKING_SIDE))
-    brighter = np.interp(small, np.linspace(0, 1, 256), _brighten(small)).astype(np.float32)
+    brighter: Floats = np.interp(small, np.linspace(0, 1, 256), _brighten(small)).astype(np.float32)
     light, brighter = (cv2.resize(plane, lightness.shape[::-1]) for plane in (small, brighter))
     reflectance = to_floats(equalise_locally(from_floats(lightness / light, np.uint16)))
     return cv2.cvtColor(cv2.merge([100 * reflectance * brighter, a, b]), cv2.COLOR_Lab2RGB)

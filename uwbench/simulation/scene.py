@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from uwbench.simulation.camera import Camera
 from uwbench.simulation.knobs import knobs_of
@@ -23,9 +24,11 @@ class Scene:
     @classmethod
     def of(cls, values: Mapping[str, float]) -> "Scene":
         """The scene with these knobs set and the others at their defaults."""
-        return cls(
-            *(part(**{n: values[n] for n in knobs_of(part) if n in values}) for part in (Water, Lighting, Camera))
-        )
+
+        def build(part: Any) -> Any:
+            return part(**{name: values[name] for name in knobs_of(part) if name in values})
+
+        return cls(build(Water), build(Lighting), build(Camera))
 
     @classmethod
     def from_row(cls, row: Iterable[float]) -> "Scene":

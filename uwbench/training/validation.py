@@ -39,10 +39,14 @@ def _fit(image: Image, size: int | None) -> Image:
 
 def validate(enhancer: Enhancer, pairs: Pairs) -> tuple[dict[str, float], Image]:
     """Mean scores as `source/metric`, and a sheet of input, output and target."""
-    means, rows = {}, []
+    means: dict[str, float] = {}
+    rows = []
     for source, found in pairs.items():
         triples = [(image, enhancer.enhance(image), target) for image, target in found]
         scores = [score(output, target, ["psnr", "ssim"]) for _, output, target in triples]
-        means |= {f"{Path(source).resolve().name}/{metric}": float(np.mean([s[metric] for s in scores])) for metric in scores[0]}
+        means |= {
+            f"{Path(source).resolve().name}/{metric}": float(np.mean([s[metric] for s in scores]))
+            for metric in scores[0]
+        }
         rows.append([picture for triple in triples[:3] for picture in triple])
     return means, contact_sheet(rows)

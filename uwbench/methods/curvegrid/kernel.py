@@ -7,6 +7,7 @@ Bands of rows go to plain threads: Numba's own thread pools are unsafe either ac
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -15,7 +16,7 @@ from uwbench.pixels import LUMA, Floats, Image, peak
 from uwbench.threads import thread_count
 
 _PIXELS_A_THREAD = 100_000
-_RED, _GREEN, _BLUE = np.float32(LUMA)
+_RED, _GREEN, _BLUE = map(np.float32, LUMA)
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _u = np.uint64  # An unsigned index needs no check for wrapping round, which would keep a loop from vectorising.
 
@@ -55,7 +56,7 @@ def _mix(planes: Floats, left: Floats, right: Floats, across: Floats, start: int
 
 
 @_compiled
-def _store(mixed: Floats, detail: Floats, white: float, row: Image) -> None:
+def _store(mixed: Floats, detail: Floats, white: np.float32, row: Image) -> None:
     black = np.float32(0)
     for x in range(_u(len(detail))):
         extra = detail[x] + np.float32(0.5)
@@ -110,7 +111,7 @@ def correct(image: Image, tables: Floats, grid: Floats, sharpen: float) -> Image
     place = np.maximum((np.arange(width) + 0.5) * grid.shape[1] / width - 0.5, 0)
     source, output = image.reshape(height, -1), np.empty_like(image)
     source.flags.writeable = False  # One compiled version then serves writable and read-only images.
-    arguments = (
+    arguments: tuple[Any, ...] = (
         source,
         np.ascontiguousarray(tables * peak(image), np.float32),
         np.ascontiguousarray(grid * [1, 1, 1, peak(image)], np.float32),

@@ -12,6 +12,8 @@ _LEVELS = 256
 _SEGMENTS = 12
 _SHARES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 _LEAST_SPAN = 0.1
+_STATISTICS = 3 * (2 * len(_SHARES) + 1)
+_WHOLE = [3 * (_SEGMENTS + 3), 12, 4]  # The curves; the matrix; and sharpening, two contrasts and evening.
 
 
 def thumbnail(images: Tensor) -> Tensor:
@@ -69,40 +71,81 @@ def _blur(cells: Tensor, sigma: float) -> Tensor:
     return matrix @ cells @ matrix.T
 
 
-class CurveGrid(nn.Module):
+class _Daylight(nn.Module):
+    """The main reader: from the thumbnail and its statistics to the whole-picture and the local parameters."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.shares = nn.Buffer(torch.tensor(_SHARES))
         self.fine = nn.Sequential(nn.AvgPool2d(2), _convolution(8, 24, 2), _convolution(24, 48, 2))
         self.coarse = nn.Sequential(_convolution(48, 64, 2), _convolution(64, 64))
         self.summary = nn.Sequential(
-            nn.Linear(6 * len(_SHARES) + 3 + 48 + 64, 192), nn.SiLU(), nn.Dropout(0.1), nn.Linear(192, 128), nn.SiLU()
+            nn.Linear(_STATISTICS + 48 + 64, 192), nn.SiLU(), nn.Dropout(0.1), nn.Linear(192, 128), nn.SiLU()
         )
-        self.whole = _zeroed(nn.Linear(128, 3 * (_SEGMENTS + 3) + 12 + 4))
+        self.whole = _zeroed(nn.Linear(128, sum(_WHOLE)))
         self.context = nn.Linear(128, 48)
         self.merge = nn.Conv2d(64, 48, 1)
         self.local = nn.Sequential(_convolution(48, 32), _zeroed(nn.Conv2d(32, 14, 1)))
 
-    def read(self, small: Tensor, stretched: Tensor, statistics: Tensor) -> tuple[Tensor, Tensor]:
-        grey = luma(stretched)
-        busy = F.pad((grey[..., 1:, 1:] - grey[..., :-1, :-1]).abs(), (0, 1, 0, 1))
-        fine = self.fine(torch.cat([4 * small - 2, 4 * stretched - 2, 10 * busy, torch.log(luma(small) + 0.02) + 1], 1))
+    def forward(self, planes: Tensor, statistics: Tensor) -> tuple[Tensor, Tensor]:
+        fine = self.fine(planes)
         coarse = self.coarse(fine)
         summary = self.summary(torch.cat([statistics, fine.mean((2, 3)), coarse.mean((2, 3))], 1))
         context = self.context(summary)[..., None, None] + resize(self.merge(coarse), fine.shape[2:])
         return self.whole(summary), self.local(fine + context)
 
+
+class _Judge(nn.Module):
+    """How far a picture is already good, how far it is lamp-lit, and the parameters for a lamp-lit one.
+
+    Real pairs are few and soon overfitted, while made pairs are endless. Keeping these questions apart from the main
+    reader lets each learn at its own pace. Neither answer has labels: the picture's loss trains both.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden = nn.Sequential(nn.Linear(_STATISTICS + 16 + 3, 96), nn.SiLU(), nn.Linear(96, 64), nn.SiLU())
+        self.verdict, self.lamp = _zeroed(nn.Linear(64, 2)), _zeroed(nn.Linear(64, sum(_WHOLE)))
+
+    def forward(self, light: Tensor, busy: Tensor, statistics: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        cells = F.avg_pool2d(light, THUMBNAIL // 4).flatten(1)
+        cells = cells - cells.mean(1, keepdim=True)
+        texture = torch.stack([busy.mean((1, 2, 3)), (busy * busy).mean((1, 2, 3))], 1)
+        spread = cells.abs().mean(1, keepdim=True)
+        hidden = self.hidden(torch.cat([statistics, 2 * cells, 8 * spread - 2, torch.log(texture + 0.01)], 1))
+        good, lamp_lit = torch.sigmoid(4 * self.verdict(hidden) - 2.5).split(1, 1)
+        evening = torch.arange(sum(_WHOLE), device=light.device) == sum(_WHOLE) - 1  # It starts switched on.
+        return good, lamp_lit, self.lamp(hidden) + 0.7 * evening.to(light)
+
+
+class CurveGrid(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shares = nn.Buffer(torch.tensor(_SHARES))
+        self.daylight, self.judge = _Daylight(), _Judge()
+
     def predict(self, small: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """From thumbnails to the curves, grid and sharpening that `apply_correction` takes."""
         levels = quantiles(small, self.shares)
         low, span = levels[..., :1], (levels[..., -1:] - levels[..., :1]).clamp(min=_LEAST_SPAN)
-        stretched = ((small - low[..., None]) / span[..., None]).clamp(0, 1)
         statistics = torch.cat([4 * levels - 2, 4 * (levels - low) / span - 2, span.log() + 1], 2).flatten(1)
-        whole, local = self.read(small, stretched, statistics)
-        shape, matrix, amounts = whole.split([3 * (_SEGMENTS + 3), 12, 4], 1)
+        stretched = ((small - low[..., None]) / span[..., None]).clamp(0, 1)
+        grey, light = luma(stretched), torch.log(luma(small) + 0.02) + 1
+        busy = 10 * F.pad((grey[..., 1:, 1:] - grey[..., :-1, :-1]).abs(), (0, 1, 0, 1))
+
+        whole, local = self.daylight(torch.cat([4 * small - 2, 4 * stretched - 2, busy, light], 1), statistics)
+        good, lamp_lit, for_lamps = self.judge(light, busy, statistics)
+        shape, matrix, amounts = torch.lerp(whole, for_lamps, lamp_lit).split(_WHOLE, 1)
         curves = self._curves(shape.unflatten(1, (3, -1)), low, span)
         cells = apply_curves(F.avg_pool2d(small, THUMBNAIL // GRID), curves)
-        return curves, self._grid(cells, matrix, amounts[:, 1:], resize(local, (GRID, GRID))), amounts[:, 0]
+        grid = self._grid(cells, matrix, amounts[:, 1:], resize(local * (1 - lamp_lit[..., None, None]), (GRID, GRID)))
+
+        same_curves = torch.arange(_LEVELS, device=small.device) / (_LEVELS - 1)
+        same_grid = torch.eye(3, 4, device=small.device).reshape(12, 1, 1)
+        curves, grid = (
+            torch.lerp(curves, same_curves, good[..., None]),
+            torch.lerp(grid, same_grid, good[..., None, None]),
+        )
+        return curves, grid, amounts[:, 0] * (1 - good[:, 0])
 
     @staticmethod
     def _curves(shape: Tensor, low: Tensor, span: Tensor) -> Tensor:
