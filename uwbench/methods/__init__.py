@@ -52,7 +52,8 @@ class Method:
 
     `network(**options)` builds a module that maps N x 3 x H x W on 0..1 to the same. It is shown pictures at the
     size it trained at, unless `any_size`. A module with an `estimate(images) -> (ambient, transmission)` method
-    has its terms shown too. `predictor` loads a function that finds a `Correction` without PyTorch.
+    has its terms shown too. `predictor` loads a function that finds a `Correction` without PyTorch. With
+    `sees_targets`, training calls `module(images, targets)`, which returns the outputs and a loss of its own to add.
     """
 
     name: str
@@ -64,6 +65,7 @@ class Method:
     network: "Callable[..., nn.Module] | None" = None
     recipe: Recipe = field(default_factory=Recipe)
     any_size: bool = False
+    sees_targets: bool = False
     predictor: "Callable[[Checkpoint], Callable[[Image], Correction]] | None" = None
 
     def __post_init__(self) -> None:

@@ -5,7 +5,6 @@ import numpy as np
 
 from uwbench.methods import Method
 from uwbench.methods._dehazing import grey
-from uwbench.methods.grayworld import balance
 from uwbench.pixels import Floats, shrink
 
 _GAMMA = 2.0
@@ -13,10 +12,11 @@ _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
 
 
 def _white_balance(image: Floats) -> Floats:
-    """Equation 4: lend red some of green's detail where red is weak, then take the grey world."""
-    red, green, blue = cv2.split(image)
-    red = red + float(green.mean() - red.mean()) * (1 - red) * green
-    return balance(cv2.merge([red, green, blue])).clip(0, 1)
+    """Equations 4 and 5: lend green's detail to a weaker channel. Then raise every mean to the highest (grey world)."""
+    planes = cv2.split(image)
+    planes = [plane + max(0, float(planes[1].mean() - plane.mean())) * (1 - plane) * planes[1] for plane in planes]
+    means = np.array([plane.mean() for plane in planes]) + 1e-3
+    return cv2.transform(cv2.merge(planes), np.diag(means.max() / means)).clip(0, 1)
 
 
 def _sharpen(image: Floats) -> Floats:
@@ -24,10 +24,12 @@ def _sharpen(image: Floats) -> Floats:
     small = shrink(image, 256)
     detail = image - cv2.resize(cv2.GaussianBlur(small, (0, 0), 16), image.shape[1::-1])
     step = max(1, max(image.shape) // 256)
-    low, high = np.quantile(detail[::step, ::step], [0.005, 0.995]).tolist()
-    if high - low < 1e-3:
+    low, high = np.quantile(detail[::step, ::step], [0.005, 0.995], axis=(0, 1))
+    if min(high - low) < 1e-3:
         return image
-    return (image + ((detail - low) / (high - low)).clip(0, 1)) / 2
+    return (
+        image + cv2.transform(detail, np.column_stack([np.diag(1 / (high - low)), -low / (high - low)])).clip(0, 1)
+    ) / 2
 
 
 def _weight(image: Floats) -> Floats:

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from uwbench.methods import Method
-from uwbench.pixels import Floats, Image
+from uwbench.pixels import Image
 
 
-def balance(image: Image | Floats) -> Image | Floats:
+def balance(image: Image) -> Image:
     """Scale each channel so that its mean is the mean of all three. An empty channel stays empty."""
     means = np.array(cv2.mean(image)[:3])
     return cv2.transform(image, np.diag(means.mean() / np.maximum(means, 1e-3 * means.mean() + 1e-12)))

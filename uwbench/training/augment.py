@@ -37,8 +37,10 @@ def jitter(inputs: Tensor, targets: Tensor, rng: np.random.Generator, share: flo
     veil = inputs.mean((2, 3), keepdim=True) * uniform(rng, inputs, 0.8, 1.2, 3)
     changed = torch.lerp(changed, veil, uniform(rng, inputs, -0.1, 0.35))
     changed = changed * uniform(rng, inputs, 0.75, 1.1) * uniform(rng, inputs, 0.88, 1.12, 3)
-    # In deep water a camera clips red to zero over most of the frame, and what is left says little.
-    lost = changed[:, :1].mean((2, 3), keepdim=True) * uniform(rng, inputs, 0.5, 1.5)
-    starved = sometimes(0.25) & (1.3 * inputs[:, :1].mean((1, 2, 3), keepdim=True) < veil[:, 1:].mean(1, keepdim=True))
-    changed[:, :1] = torch.where(starved, (changed[:, :1] - lost) * uniform(rng, inputs, 0.3, 1), changed[:, :1])
+    # In deep water a camera clips red to zero, most of all where green is bright, and what is left says little.
+    red, green = changed[:, :1], changed[:, 1:2]
+    lost = red.mean((2, 3), keepdim=True) * uniform(rng, inputs, 0.3, 1.3)
+    lost = lost + (green - green.mean((2, 3), keepdim=True)) * uniform(rng, inputs, -0.3, 0.8).clamp(min=0)
+    starved = sometimes(0.35) & (1.3 * inputs[:, :1].mean((1, 2, 3), keepdim=True) < veil[:, 1:].mean(1, keepdim=True))
+    changed[:, :1] = torch.where(starved, (red - lost) * uniform(rng, inputs, 0.3, 1), red)
     return torch.where(sometimes(share), changed.clamp(0, 1), inputs)

@@ -66,7 +66,7 @@ def train(
         feed = Feed(training, scenes, settings, device)
         pairs = validation_pairs(Feed(held, scenes, settings, device))
         with closing(Recorder(method, folder, config, pairs, device)) if rank == 0 else nullcontext() as recorder:
-            _run(state, feed, rank, device, recorder)
+            _run(method, state, feed, rank, device, recorder)
         return recorder.scores if recorder else {}
 
 
@@ -116,7 +116,7 @@ def _processes(name: str | None) -> Iterator[tuple[int, torch.device]]:
         torch.distributed.destroy_process_group()
 
 
-def _run(state: State, feed: Feed, rank: int, device: torch.device, recorder: Recorder | None) -> None:
+def _run(method: Method, state: State, feed: Feed, rank: int, device: torch.device, recorder: Recorder | None) -> None:
     settings = state.settings
     network = (
         nn.parallel.DistributedDataParallel(state.network) if torch.distributed.is_initialized() else state.network
@@ -126,8 +126,8 @@ def _run(state: State, feed: Feed, rank: int, device: torch.device, recorder: Re
 
     def loss_of(inputs: Tensor, targets: Tensor) -> Tensor:
         with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-            outputs = network(inputs)
-        return weighted_loss(settings.losses, outputs.float(), targets)
+            outputs, own_loss = network(inputs, targets) if method.sees_targets else (network(inputs), 0)
+        return own_loss + weighted_loss(settings.losses, outputs.float(), targets)
 
     forward = torch.compile(loss_of) if settings.compile else loss_of
     recent: list[Tensor] = []

@@ -1,0 +1,42 @@
+"""The manual's examples. `python` and `sh` blocks run; the commands of `shell` blocks, which need data, a network or
+hours, are only parsed."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, ffmpeg, needs_ffmpeg, scene
+
+import uwbench
+from uwbench.cli import main
+
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("checkpoints/*/README.md"))]
+
+
+@pytest.fixture
+def files(murky):
+    for name in ("photo.jpg", "card/a.jpg", "card/b.jpg", "site/a.jpg", "site/b.jpg"):
+        uwbench.write_image(name, murky)
+    for index in range(4):
+        uwbench.write_image(f"clear/{index}.png", scene(index))
+    ffmpeg("-loop", 1, "-i", "photo.jpg", "-t", 0.3, "-pix_fmt", "yuv420p", "dive.mp4")
+    Path("train.txt").write_text("something.png\n")
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_examples_run_and_links_lead_somewhere(page, cli, files):
+    text, names = page.read_text("utf-8"), {}
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    for language, code in re.findall(r"```(python|sh|shell)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            words = shlex.split(line, comments=True)
+            if words[:1] == ["uwbench"] and language == "sh":
+                cli(*words[1:])
+            elif words[:1] == ["uwbench"]:
+                main.commands[words[1]].make_context(words[1], words[2:])
