@@ -58,7 +58,7 @@ def client(address, tmp_path):
 
 
 def enhance(client, path, method="curvegrid", strength=1.0):
-    return Path(client.predict(handle_file(path), method, strength, api_name="/enhance")[2])
+    return Path(client.predict(handle_file(path), method, strength, api_name="/enhance")[0])
 
 
 def test_endpoints_have_stable_names(client):
@@ -123,7 +123,7 @@ def test_a_visitor_cannot_choose_a_checkpoint_a_path_or_an_address(client, addre
 def test_a_result_file_is_checked(client):
     entry = json.loads((ROOT / "leaderboard/uieb-256/he.json").read_text())
     for name, verdict in [("Mine", "Valid"), ("<b>x</b>", "Not valid")]:
-        Path("entry.json").write_text(json.dumps(entry | {"method": name}))
+        Path("entry.json").write_text(json.dumps(entry | {"method": name, "origin": "self-reported"}))
         assert client.predict(handle_file("entry.json"), api_name="/check_submission")[0].startswith(verdict)
 
 
@@ -207,7 +207,7 @@ def test_move_a_slider_then_restore(page):
 def test_sort_and_download_the_leaderboard(page):
     page.get_by_role("tab", name="Leaderboard").click()
     table = page.locator("#leaderboard-table")
-    first = table.locator("[data-row='0'][data-col='1']").last
+    first = table.locator("[aria-rowindex='2'][data-col='1']").last
     expect(first).to_contain_text("curvegrid")
     header = table.locator("th", has_text="psnr").last
     header.hover()

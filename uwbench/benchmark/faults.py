@@ -48,4 +48,7 @@ def measure_faults(method: Source, data: PathLike | None, photos: Sequence[Path]
     }
     for path in photos:
         measures[f"red blow-out on {path.name}, %"] = [red_blow_out(image := resized(read_image(path)), enhance(image))]
-    return {name: round(float(np.mean(values)), 3) for name, values in measures.items()}
+    means = {name: np.mean(values) for name, values in measures.items()}
+    # Photos that come back untouched score 100 dB and lift the mean, so the worse end is given too.
+    means["good photos kept, lower quartile, dB"] = np.quantile(measures["good photos kept, dB"], 0.25)
+    return {name: round(float(means[name]), 3) for name in sorted(means)}

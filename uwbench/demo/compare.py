@@ -49,6 +49,7 @@ def compare(
         metrics = [
             metric for metric in find_metrics(None, truth is not None) if metric.least_side <= min(image.shape[:2])
         ]
+        metrics.sort(key=lambda metric: metric.name not in ("psnr", "ssim"))
         pictures, charts, terms, rows = [], [], [], []
         for method in dict.fromkeys(["identity", *methods]):
             outcome, label = run(method, image), "input" if method == "identity" else method

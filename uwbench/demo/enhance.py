@@ -21,12 +21,8 @@ from uwbench.methods import DEFAULT_METHOD
 from uwbench.photos import output_bytes
 from uwbench.pixels import size_of
 
-Shown = tuple[Any, Any, Any, str]
+Shown = tuple[Any, Any, str | None, str]
 """The before and after pictures, the clip, the download and a line of status."""
-
-
-def _download(path: str | None) -> Any:
-    return gr.DownloadButton(value=path, interactive=path is not None)
 
 
 def _photo(source: Path, method: str, strength: float) -> Iterator[Shown]:
@@ -36,10 +32,10 @@ def _photo(source: Path, method: str, strength: float) -> Iterator[Shown]:
     pictures = gr.ImageSlider(value=(preview(photo.pixels), preview(outcome.pixels)), visible=True)
     status = f"{method} corrected {size_of(photo.pixels)} pixels "
     status += f"in {1000 * outcome.seconds:,.0f} ms on the {outcome.device}."
-    yield pictures, gr.Video(value=None, visible=False), _download(None), status
+    yield pictures, gr.Video(value=None, visible=False), None, status
     name = f"enhanced-{output_name(source)[-100:]}"
     content = output_bytes(source, Path(name), replace(photo, pixels=outcome.pixels), strength)
-    yield pictures, gr.Video(value=None, visible=False), _download(offer(name, content)), status
+    yield pictures, gr.Video(value=None, visible=False), offer(name, content), status
 
 
 def _clip(source: Path, method: str, strength: float) -> Iterator[Shown]:
@@ -58,19 +54,27 @@ def _clip(source: Path, method: str, strength: float) -> Iterator[Shown]:
     yield (
         gr.ImageSlider(value=None, visible=False),
         gr.Video(value=str(target), visible=True),
-        _download(str(target)),
+        str(target),
         status,
     )
 
 
-def enhance(file: str | None, method: str = DEFAULT_METHOD, strength: float = 1.0) -> Iterator[Shown]:
-    """Enhance a photo or a short clip."""
-    with reporting():
-        if file is None:
-            yield gr.skip(), gr.skip(), _download(None), ""
-            return
-        yield gr.skip(), gr.skip(), _download(None), ""  # If this fails, the last file must not pass for its result.
-        yield from (_clip if is_clip(Path(file)) else _photo)(Path(file), method, strength)
+def _stages(file: str | None, method: str, strength: float) -> Iterator[Shown]:
+    yield gr.skip(), gr.skip(), None, ""  # If this fails, the last file must not pass for its result.
+    if file is not None:
+        with reporting():
+            yield from (_clip if is_clip(Path(file)) else _photo)(Path(file), method, strength)
+
+
+def _show(file: str | None, method: str, strength: float) -> Iterator[tuple[Any, ...]]:
+    for pictures, clip, path, status in _stages(file, method, strength):
+        yield pictures, clip, gr.DownloadButton(value=path, interactive=path is not None), status
+
+
+def enhance(file: str | None, method: str = DEFAULT_METHOD, strength: float = 1.0) -> tuple[str | None, str]:
+    """Enhance a photo or a short clip: the full-size file, and the time that it took."""
+    *_, (_, _, path, status) = _stages(file, method, strength)
+    return path, status
 
 
 def build(examples: Examples) -> None:
@@ -112,11 +116,15 @@ def build(examples: Examples) -> None:
     )
     gr.on(
         [file.change, method.change, strength.change],
-        enhance,
+        _show,
         [file, method, strength],
         [pictures, clip, download, status],
-        api_name="enhance",
+        api_visibility="private",
         trigger_mode="always_last",
         show_progress="minimal",
         stream_every=0.05,
+    )
+    # The page is sent changes to its components. A program wants just the file.
+    gr.Button(visible=False).click(
+        enhance, [file, method, strength], [gr.File(visible=False), status], api_name="enhance"
     )

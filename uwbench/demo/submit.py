@@ -40,6 +40,8 @@ def check_submission(file: str | None) -> tuple[str, pd.DataFrame | None]:
         return "", None
     try:
         check_result(result := read_result(Path(file)))
+        if result.origin != "self-reported":
+            raise InputError("An entry is self-reported until a maintainer reruns it; make it with `uwbench submit`")
         table = published().get(result.dataset)
         if table is None or table.fingerprint != result.fingerprint:
             raise InputError(f"{result.dataset} has no published table on the same images")

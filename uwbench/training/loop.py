@@ -122,6 +122,7 @@ def _run(method: Method, state: State, feed: Feed, rank: int, device: torch.devi
         nn.parallel.DistributedDataParallel(state.network) if torch.distributed.is_initialized() else state.network
     )
     mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    torch.set_flush_denormal(True)  # Saturated gates give denormal gradients, on which a CPU crawls.
     torch.backends.cudnn.benchmark = settings.size is not None
 
     def loss_of(inputs: Tensor, targets: Tensor) -> Tensor:

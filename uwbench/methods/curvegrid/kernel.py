@@ -16,6 +16,7 @@ from uwbench.pixels import LUMA, Floats, Image, peak
 from uwbench.threads import thread_count
 
 _PIXELS_A_THREAD = 100_000
+_VECTOR = 32
 _RED, _GREEN, _BLUE = map(np.float32, LUMA)
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _u = np.uint64  # An unsigned index needs no check for wrapping round, which would keep a loop from vectorising.
@@ -36,23 +37,31 @@ def _look_up(row: Image, tables: Floats, planes: Floats) -> None:
 
 
 @_compiled
-def _find_detail(above: Floats, grey: Floats, below: Floats, amount: float, detail: Floats) -> None:
-    two = np.float32(2)
-    for x in range(_u(len(grey) - 2)):
-        left = above[x] + two * grey[x] + below[x]
-        middle = above[x + _u(1)] + two * grey[x + _u(1)] + below[x + _u(1)]
-        right = above[x + _u(2)] + two * grey[x + _u(2)] + below[x + _u(2)]
-        detail[x] = amount * (grey[x + _u(1)] - (left + two * middle + right) * np.float32(1 / 16))
+def _find_detail(above: Floats, grey: Floats, below: Floats, amount: float, columns: Floats, detail: Floats) -> None:
+    for x in range(_u(len(columns))):
+        columns[x] = above[x] + grey[x] + grey[x] + below[x]
+    middle, right, centre = columns[1:], columns[2:], grey[1:]
+    for x in range(_u(len(detail))):
+        detail[x] = amount * (centre[x] - (columns[x] + middle[x] + middle[x] + right[x]) * np.float32(1 / 16))
 
 
 @_compiled
-def _mix(planes: Floats, left: Floats, right: Floats, across: Floats, start: int, stop: int, mixed: Floats) -> None:
-    """One output channel between two columns of the grid, where its four coefficients change linearly."""
-    r, g, b, k = left[0], left[1], left[2], left[3]
-    dr, dg, db, dk = right[0] - r, right[1] - g, right[2] - b, right[3] - k
-    for x in range(_u(start), _u(stop)):
-        red, green, blue = planes[0, x], planes[1, x], planes[2, x]
-        mixed[x] = r * red + g * green + b * blue + k + across[x] * (dr * red + dg * green + db * blue + dk)
+def _mix(planes: Floats, line: Floats, across: Floats, edges: Floats, mixed: Floats) -> None:
+    """One row through its matrices, whose coefficients change linearly between two columns of the grid.
+
+    Each run goes on to a whole number of vectors, since a scalar remainder would cost more than the rest. The next
+    run overwrites the excess, and the last spills into padding.
+    """
+    for column in range(len(line)):
+        start, after = _u(edges[column]), min(column + 1, len(line) - 1)
+        count = _u((edges[column + 1] - edges[column] + _VECTOR - 1) // _VECTOR * _VECTOR)
+        for c in range(3):
+            r, g, b, k = line[column, c, 0], line[column, c, 1], line[column, c, 2], line[column, c, 3]
+            dr, dg = line[after, c, 0] - r, line[after, c, 1] - g
+            db, dk = line[after, c, 2] - b, line[after, c, 3] - k
+            for x in range(start, start + count):
+                red, green, blue = planes[0, x], planes[1, x], planes[2, x]
+                mixed[c, x] = r * red + g * green + b * blue + k + across[x] * (dr * red + dg * green + db * blue + dk)
 
 
 @_compiled
@@ -78,25 +87,23 @@ def _correct_rows(
     last: int,
 ) -> None:
     """`image` and `output` are height x (3 width). Grid column c starts at pixel `edges[c]`."""
-    height, width, rows, columns = len(image), len(across), grid.shape[0], grid.shape[1]
-    ring, mixed = np.empty((3, 4, width + 2), np.float32), np.empty((4, width), np.float32)
+    height, width, rows, columns = len(image), image.shape[1] // 3, grid.shape[0], grid.shape[1]
+    ring, mixed = np.zeros((3, 4, width + _VECTOR), np.float32), np.zeros((3, width + _VECTOR), np.float32)
     line, cells = np.empty((columns, 3, 4), np.float32), grid.reshape(rows, -1)
-    flat = line.reshape(-1)
+    flat, sums = line.reshape(-1), np.empty(width + 2, np.float32)
+    detail = np.empty(width, np.float32)
     for y in range(first - 2, last):
         _look_up(image[min(max(y + 1, 0), height - 1)], tables, ring[(y + 1) % 3])
         if y < first:
             continue
         planes = ring[y % 3]
-        _find_detail(ring[(y - 1) % 3, 3], planes[3], ring[(y + 1) % 3, 3], sharpen, mixed[3])
+        _find_detail(ring[(y - 1) % 3, 3], planes[3], ring[(y + 1) % 3, 3], sharpen, sums, detail)
         place = max((y + 0.5) * rows / height - 0.5, 0.0)
         upper, lower, down = cells[int(place)], cells[min(int(place) + 1, rows - 1)], np.float32(place % 1)
         for index in range(_u(len(flat))):
             flat[index] = upper[index] + down * (lower[index] - upper[index])
-        for column in range(columns):
-            for channel in range(3):
-                left, right = line[column, channel], line[min(column + 1, columns - 1), channel]
-                _mix(planes, left, right, across, edges[column], edges[column + 1], mixed[channel])
-        _store(mixed, mixed[3], np.float32(tables.shape[1] - 1), output[y])
+        _mix(planes, line, across, edges, mixed)
+        _store(mixed, detail, np.float32(tables.shape[1] - 1), output[y])
 
 
 @cache
@@ -116,7 +123,7 @@ def correct(image: Image, tables: Floats, grid: Floats, sharpen: float) -> Image
         np.ascontiguousarray(tables * peak(image), np.float32),
         np.ascontiguousarray(grid * [1, 1, 1, peak(image)], np.float32),
         np.float32(sharpen),
-        (place % 1).astype(np.float32),
+        np.pad(place % 1, (0, _VECTOR)).astype(np.float32),
         np.searchsorted(place, np.arange(grid.shape[1] + 1)),
         output.reshape(height, -1),
     )

@@ -14,7 +14,9 @@ _LEVELS = 256
 _SEGMENTS = 12
 _SHARES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 _LEAST_SPAN = 0.1
-_GOOD_ODDS, _LAMP_ODDS, _DECISIVENESS = 3.5, 1.0, 2.0  # The log-odds at which an exception half applies, and how fast.
+_GOOD_ODDS, _LAMP_ODDS = 4.5, -1.5  # The log-odds at which each exception half applies.
+_DECISIVENESS = 2.0
+_MOST_LAMP = 0.7  # Stopping short of the lamp's parameters halves the harm of a wrong verdict.
 _STATISTICS = 3 * (2 * len(_SHARES) + 2)
 _WHOLE = [3 * (_SEGMENTS + 3), 12, 4]  # The curves; the matrix; and sharpening, two contrasts and evening.
 
@@ -164,7 +166,7 @@ class CurveGrid(nn.Module):
         odds, for_lamps = self.judge(view)
         good, lamp_lit = odds.split(1, 1)
         curves, grid, sharpen = self._correction(
-            view, for_lamps, torch.sigmoid(_DECISIVENESS * (lamp_lit - _LAMP_ODDS))
+            view, for_lamps, _MOST_LAMP * torch.sigmoid(_DECISIVENESS * (lamp_lit - _LAMP_ODDS))
         )
         good = torch.sigmoid(_DECISIVENESS * (good - _GOOD_ODDS))
         same_curves = torch.arange(_LEVELS, device=small.device) / (_LEVELS - 1)

@@ -38,7 +38,7 @@ class Predictor:
             raise InputError(f"The weights in {checkpoint.folder} do not fit curvegrid") from error
 
     def __call__(self, image: Image) -> Correction:
-        sampled = cv2.resize(image, (4 * THUMBNAIL, 4 * THUMBNAIL), interpolation=cv2.INTER_LINEAR_EXACT)
+        sampled = cv2.resize(image, (4 * THUMBNAIL, 4 * THUMBNAIL))
         small = cv2.resize(sampled.astype(np.float32), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
         curves, grid, sharpen = self._session.run(None, {"small": small.transpose(2, 0, 1)[None] / peak(image)})
         return Correction(curves[0], grid[0].transpose(1, 2, 0).reshape(*grid.shape[2:], 3, 4), float(sharpen[0]))
