@@ -1,6 +1,6 @@
 """Images as PyTorch batches (N x 3 x H x W, float on 0..1), and the filters that several parts share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,11 +63,13 @@ def gaussian_matrix(length: int, sigma: float | Tensor) -> Tensor:
     return (-0.5 * ((places[:, None] - places) / sigma.clamp(min=1e-3)) ** 2).clamp(min=-30).softmax(-1)
 
 
-def local_slope(guide: Tensor, target: Tensor, radius: int, damping: float) -> Tensor:
+def local_slope(
+    guide: Tensor, target: Tensor, radius: int, damping: float, blur: Callable[[Tensor, int], Tensor] = box_blur
+) -> Tensor:
     """The slope of `target` against `guide` around each pixel: the a of the guided filter (He et al., 2013)."""
-    mean = box_blur(guide, radius)
-    covariance = box_blur(guide * target, radius) - mean * box_blur(target, radius)
-    return covariance / (box_blur(guide * guide, radius) - mean * mean + damping)
+    mean = blur(guide, radius)
+    covariance = blur(guide * target, radius) - mean * blur(target, radius)
+    return covariance / (blur(guide * guide, radius) - mean * mean + damping)
 
 
 def rgb_to_hsv(rgb: Tensor) -> Tensor:

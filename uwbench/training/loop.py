@@ -53,7 +53,7 @@ def train(
     if start and settings.options != start.config.options:
         raise InputError(f"{settings.init} was built with the options {start.config.options}, which cannot change")
 
-    with _processes(settings.device) as (rank, device):
+    with _processes(settings.device) as (rank, device), _without_denormals():
         torch.manual_seed(settings.seed)
         network = load_network(method, start) if start else build_network(method, settings.options)
         state = State(network.to(device), settings)
@@ -101,6 +101,16 @@ def _check_same_run(before: Config, now: Config) -> None:
 
 
 @contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Saturated gates can give denormal gradients, on which a CPU crawls. The caller gets IEEE arithmetic back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@contextmanager
 def _processes(name: str | None) -> Iterator[tuple[int, torch.device]]:
     """This process's rank and device, inside a process group if `torchrun` started it."""
     device = pick_device(name)
@@ -122,7 +132,6 @@ def _run(method: Method, state: State, feed: Feed, rank: int, device: torch.devi
         nn.parallel.DistributedDataParallel(state.network) if torch.distributed.is_initialized() else state.network
     )
     mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    torch.set_flush_denormal(True)  # Saturated gates give denormal gradients, on which a CPU crawls.
     torch.backends.cudnn.benchmark = settings.size is not None
 
     def loss_of(inputs: Tensor, targets: Tensor) -> Tensor:

@@ -18,7 +18,8 @@ from uwbench.threads import thread_count
 _PIXELS_A_THREAD = 100_000
 _VECTOR = 32
 _RED, _GREEN, _BLUE = map(np.float32, LUMA)
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# No reordering or fusing of arithmetic, so that fresh and cached code give the same last bit.
+_compiled = njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
 _u = np.uint64  # An unsigned index needs no check for wrapping round, which would keep a loop from vectorising.
 
 
