@@ -13,9 +13,9 @@ MODULES = ("ambient", "transmission", "hsv")
 _LEAST_TRANSMISSION = 0.05
 
 
-def _cbp(inputs: int, outputs: int, stride: int = 1, groups: int = 1) -> nn.Module:
+def _cbp(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
     """Convolution, batch normalisation, PReLU."""
-    convolution = nn.Conv2d(inputs, outputs, 3, stride, 1, groups=groups, bias=False)
+    convolution = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.PReLU(outputs))
 
 
@@ -24,14 +24,14 @@ def _plain(inputs: int, width: int) -> nn.Module:
     return nn.Sequential(_cbp(inputs, width), nn.Conv2d(width, 3, 3, padding=1))
 
 
-# Attention uses `max`, not `amax`, whose gradient is NaN under `torch.compile` in half precision.
+# Attention uses `max`, not `amax`, whose gradient compares values that `torch.compile` may round anew.
 class _ChannelAttention(nn.Module):
-    def __init__(self, channels: int, groups: int = 1) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
         self.shared = nn.Sequential(
-            nn.Conv2d(channels, channels // 2, 1, groups=groups),
+            nn.Conv2d(channels, channels // 2, 1),
             nn.ReLU(),
-            nn.Conv2d(channels // 2, channels, 1, groups=groups),
+            nn.Conv2d(channels // 2, channels, 1),
         )
 
     def forward(self, features: Tensor) -> Tensor:
