@@ -1,7 +1,9 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +12,11 @@ import scipy.stats
 from helpers import ROOT, paired_folder, scene
 
 import uwbench
-from uwbench.benchmark import faults, formats, speed
+from uwbench.benchmark import entries, faults, formats, speed
+from uwbench.benchmark.entries import read_results
 from uwbench.benchmark.evaluate import Exam
-from uwbench.benchmark.leaderboard import bootstrap, make_tables, read_results
+from uwbench.benchmark.intervals import bootstrap
+from uwbench.benchmark.leaderboard import make_tables
 from uwbench.benchmark.provenance import describe_training, read_training_list
 from uwbench.benchmark.results import Result, Training, read_result
 from uwbench.datasets import DATASETS
@@ -75,10 +79,10 @@ def test_a_rerun_recomputes_only_what_changed(monkeypatch):
     for metrics in ("psnr", "psnr", "psnr,ssim"):
         uwbench.evaluate("he", "set", metrics=metrics, output="results")
     uwbench.write_image("set/input/0.png", scene(9))
-    assert list(uwbench.evaluate("he", "set", metrics="psnr", output="results").scores) == ["psnr"]
+    uwbench.evaluate("he", "set", metrics="psnr", output="results")
     monkeypatch.setattr("uwbench.benchmark.evaluate.code_hash", lambda method: "f" * 64)
     uwbench.evaluate("he", "set", metrics="psnr", output="results")
-    assert computed == [["psnr"], ["ssim"], ["psnr"], ["psnr"]]
+    assert computed == [["psnr"], ["ssim"], ["psnr", "ssim"], ["psnr", "ssim"]]
 
 
 def test_a_callers_own_records():
@@ -212,3 +216,85 @@ def test_extra_memory_sees_an_allocation():
 def test_help_imports_nothing_heavy():
     code = "import sys, uwbench.cli; assert not {'numpy', 'torch', 'cv2', 'pydantic'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_bench_keeps_what_it_could_not_make_again(cli):
+    cli("bench", "he", "--metrics", "psnr")
+    path = Path("leaderboard/builtin/he.json")
+    path.write_text(path.read_text().replace("measured", "self-reported"))
+    cli("bench", "he", fails="submitted entry")
+    builtin = DATASETS.find("builtin")
+    copy = replace(builtin, samples=lambda data: builtin.samples(data)[:2])
+    with pytest.raises(uwbench.UwbenchError, match="published pixels"):
+        uwbench.evaluate("identity", copy, output="leaderboard")
+
+
+def test_checkpoints_cannot_share_a_name(cli):
+    for folder in ("a/final", "b/final", "curvegrid-lsui"):
+        shutil.copytree(ROOT / "checkpoints/curvegrid", folder)
+    cli("bench", "a/final", "b/final", fails="named final")
+    assert uwbench.load("./curvegrid-lsui").name != "curvegrid-lsui"
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("uieb-c60", "UIEB/challenging-60/{}.png"),
+        ("uieb-256", "/home/me/LSUI/work/data/raw-890/{}.png"),
+        ("uieb-256", "raw/{}.jpeg gt/other.jpeg"),
+    ],
+)
+def test_overlap_is_found_however_the_list_is_written(name, line):
+    dataset = DATASETS.find(name)
+    Path("list.txt").write_text("\n".join(map(line.format, dataset.images)))
+    assert describe_training(read_training_list(Path("list.txt")), dataset, dataset.images).overlap == [*dataset.images]
+
+
+def test_one_file_cannot_stand_for_two_images(cli):
+    for name in ("set/a/1.png", "set/b/1.png", "outputs/1.png"):
+        uwbench.write_image(name, scene(0))
+    cli("submit", "outputs", "--name", "Mine", "--dataset", "set", fails="missing: a/1")
+
+
+def test_an_entry_cannot_regroup_the_images():
+    with pytest.raises(uwbench.UwbenchError, match="groups"):
+        make_tables([entry("a", [1, 2]), entry("b", [1, 2], groups=["x", "y"])])
+
+
+def test_results_on_private_folders_are_not_public(monkeypatch):
+    monkeypatch.setattr(entries, "shipped", Path)
+    for dataset in ("own-wreck", "builtin"):
+        entry("he", [1], dataset=dataset).save(Path("leaderboard"))
+    assert entries.public_files() == [Path("leaderboard/builtin/he.json")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8_is_scored(cli):
+    uwbench.write_image("set/caf\udce9.png", scene(0))
+    cli("bench", "he", "--dataset", "set")
+    assert read_result(Path("leaderboard/own-set/he.json")).images == ["caf\\xe9"]
+
+
+def test_rows_and_columns_can_be_chosen_for_a_paper(cli):
+    entry("a", [10, 12]).save(Path("results"))
+    entry("b-1", [20, 22]).save(Path("results"))
+    entry("c", [30, 32]).save(Path("results"))
+    text = cli(
+        "leaderboard", "--results", "results", "--format", "latex", "--methods", "a,b-1", "--metrics", "PSNR"
+    ).stdout
+    assert r"1 & b-1 &  & \textbf{21.000} \\" in text and "2 & a & $-$10.000" in text and "31.0" not in text
+    cli("leaderboard", "--results", "results", "--metrics", "ssim", fails="No row has ssim")
+
+
+def test_asking_for_one_more_metric_keeps_the_others(cli):
+    cli("bench", "he", "--metrics", "psnr,ssim", "-o", "results")
+    stale = read_result(Path("results/builtin/he.json")).model_copy(update={"code_sha256": "0" * 64})
+    cli("bench", "he", "--metrics", "psnr-y", "-o", stale.save(Path("results")).parent.parent)
+    assert read_result(Path("results/builtin/he.json")).scores.keys() == {"psnr", "ssim", "psnr-y"}
+
+
+def test_a_local_result_adds_columns_to_the_published_one():
+    published = read_result(ROOT / "leaderboard/builtin/he.json")
+    published.model_copy(update={"scores": {"mine": published.scores["psnr"]}}).save(Path("leaderboard"))
+    (row,) = (result for result in read_results(dataset="builtin") if result.method == "he")
+    assert row.scores.keys() == {"mine", *published.scores}

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import apart, images, scene
+from helpers import ROOT, apart, images, scene
 from hypothesis import given
 from hypothesis import strategies as st
 
 import uwbench
 from uwbench import Correction
-from uwbench.methods.curvegrid.network import apply_correction, thumbnail
+from uwbench.methods.curvegrid.operation import apply_correction
+from uwbench.methods.curvegrid.view import summarise
 from uwbench.pixels import from_floats, peak
 from uwbench.tensors import from_batch, to_batch
 
@@ -52,7 +53,7 @@ def test_bands_on_threads_leave_no_seam():
 def test_the_stored_graph_is_the_network(enhancer, murky):
     """If this fails after a change to the network, run `make graph`."""
     with torch.no_grad():
-        curves, grid, sharpen = enhancer.network.cpu().predict(thumbnail(to_batch(murky)))
+        curves, grid, sharpen = enhancer.network.cpu().predict(*summarise(to_batch(murky)))
     correction = enhancer.predict(murky)
     assert apart(correction.curves, curves[0].numpy()) < 0.01
     assert apart(correction.grid.reshape(32, 32, 12), grid[0].permute(1, 2, 0).numpy()) < 0.01
@@ -122,8 +123,9 @@ def test_a_forked_child_works_after_its_parent_has(enhancer):
     assert child.exitcode == 0
 
 
-def test_the_default_method_never_imports_pytorch():
-    code = "import sys, numpy, uwbench; uwbench.load().enhance(numpy.zeros((9, 9, 3), 'u1')); "
+@pytest.mark.parametrize("source", ["curvegrid", "curvegrid-lsui", str(ROOT / "checkpoints/curvegrid")])
+def test_the_default_method_never_imports_pytorch(source):
+    code = f"import sys, numpy, uwbench; uwbench.load({source!r}).enhance(numpy.zeros((9, 9, 3), 'u1')); "
     code += "assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 

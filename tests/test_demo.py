@@ -16,13 +16,14 @@ from urllib.request import Request, urlopen
 import gradio as gr
 import numpy as np
 import pytest
+from gradio.route_utils import delete_files_created_by_app
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from helpers import ROOT, ffmpeg, needs_ffmpeg, scene
 from playwright.sync_api import expect, sync_playwright
 
 import uwbench
-from uwbench.demo import runtime
+from uwbench.demo import launch, runtime
 from uwbench.demo.examples import PRESETS
 from uwbench.demo.simulate import command
 from uwbench.simulation.sampler import draw_scene
@@ -107,6 +108,8 @@ def test_a_visitor_cannot_choose_a_checkpoint_a_path_or_an_address(client, addre
     uwbench.write_image("a.png", murky)
     with pytest.raises(AppError, match="not in the list"):
         enhance(client, "a.png", method=str(ROOT / "checkpoints/unet"))
+    with pytest.raises(uwbench.UwbenchError, match="from the list"):
+        runtime.enhancer_for(str(ROOT / "checkpoints/unet"))
 
     def send(path):
         file = {"path": path, "meta": {"_type": "gradio.FileData"}}
@@ -120,9 +123,24 @@ def test_a_visitor_cannot_choose_a_checkpoint_a_path_or_an_address(client, addre
         assert "addresses are not fetched" in send(f"http://127.0.0.1:{ours.server_port}/a.png")
 
 
+def test_a_visitors_files_expire_and_the_examples_do_not(monkeypatch, tmp_path, free_port, murky):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(cache := tmp_path / "cache"))
+    demo = launch(port=free_port(), block=False)
+    try:
+        before = {path for path in cache.rglob("*") if path.is_file()}
+        uwbench.write_image("a.png", murky)
+        client = Client(demo.local_url, verbose=False, analytics_enabled=False, download_files=tmp_path / "downloads")
+        enhance(client, "a.png")
+        client.close()
+        delete_files_created_by_app(demo, age=None)
+        assert before and {path for path in cache.rglob("*") if path.is_file() and path.stat().st_size} == before
+    finally:
+        demo.close()
+
+
 def test_a_result_file_is_checked(client):
     entry = json.loads((ROOT / "leaderboard/uieb-256/he.json").read_text())
-    for name, verdict in [("Mine", "Valid"), ("<b>x</b>", "Not valid")]:
+    for name, verdict in [("Mine", "Valid"), ("curvegrid", "Not valid"), ("<b>x</b>", "Not valid")]:
         Path("entry.json").write_text(json.dumps(entry | {"method": name, "origin": "self-reported"}))
         assert client.predict(handle_file("entry.json"), api_name="/check_submission")[0].startswith(verdict)
 

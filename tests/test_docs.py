@@ -24,12 +24,16 @@ def files(murky):
     Path("train.txt").write_text("something.png\n")
 
 
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), link
+
+
 @needs_ffmpeg
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_examples_run_and_links_lead_somewhere(page, cli, files):
+def test_examples_run(page, cli, files):
     text, names = page.read_text("utf-8"), {}
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
     for language, code in re.findall(r"```(python|sh|shell)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(code, names)

@@ -10,6 +10,7 @@ import pytest
 from helpers import apart, ffmpeg, needs_ffmpeg, scene
 
 import uwbench
+from uwbench.files import write_file, writing
 
 
 def tree(folder):
@@ -55,7 +56,7 @@ def test_a_rerun_does_what_is_left_and_never_passes_off_other_results(card, murk
 
 
 def test_a_killed_run_is_finished_by_the_next():
-    for index in range(60):
+    for index in range(100):
         uwbench.write_image(f"card/{index}.png", scene(index, 300, 400))
     process = subprocess.Popen([sys.executable, "-m", "uwbench", "enhance", "card", "-o", "out", "-m", "udcp"])
     while not list(Path("out").glob("[0-9]*.png")) and process.poll() is None:
@@ -63,7 +64,7 @@ def test_a_killed_run_is_finished_by_the_next():
     process.kill()
     process.wait()
     report = uwbench.enhance_folder("card", "out", "udcp")
-    assert report.already_done > 0 and not report.failures and tree("out") == tree("card")
+    assert report.already_done > 0 and report.written > 0 and not report.failures and tree("out") == tree("card")
     assert all(uwbench.read_image(path).shape == (300, 400, 3) for path in Path("out").glob("*.png"))
 
 
@@ -77,6 +78,7 @@ def test_inputs_are_never_overwritten(cli, card, murky):
     cli("enhance", "card", "-o", "card/.", "--overwrite", fails="is the input folder")
     uwbench.write_image("card/card/a.png", murky)
     cli("enhance", "card", "-o", ".", "--overwrite", fails="is an input")
+    cli("enhance", "card", "-o", "card/card", "--overwrite", fails="holds inputs")
 
 
 def test_names_never_collide():
@@ -141,3 +143,48 @@ def test_ffmpeg_applies_the_cube_as_we_apply_the_look(cli, survey):
     )
     assert error.mean() < 0.8 and error.max() <= 5
     assert apart(uwbench.read_image("theirs.png"), survey[2]) > 20
+
+
+def test_two_writers_of_one_file_do_not_mix():
+    with writing(Path("a.txt")) as one, one.open("w") as file:
+        write_file(Path("a.txt"), "second")
+        file.write("one")
+    assert Path("a.txt").read_text() == "one"
+
+
+def test_a_callers_own_method_is_never_taken_as_done(card):
+    uwbench.enhance_folder("card", "out", uwbench.Method("mine", run=lambda image: image))
+    assert len(uwbench.enhance_folder("card", "out", uwbench.Method("mine", run=lambda image: image / 2)).failures) == 4
+
+
+def test_a_look_is_taken_as_done(card):
+    uwbench.enhance_folder("card", "out", uwbench.Correction.identity())
+    assert uwbench.enhance_folder("card", "out", uwbench.Correction.identity()).already_done == 4
+
+
+def test_a_trailing_slash_names_a_new_folder(cli, murky):
+    uwbench.write_image("a.jpg", murky)
+    cli("enhance", "a.jpg", "-o", "new/")
+    assert Path("new/a.jpg").is_file()
+
+
+def test_several_files_go_into_one_folder(cli):
+    for index, name in enumerate(["a/1.png", "b/1.png"]):
+        uwbench.write_image(name, scene(index))
+    cli("enhance", "a/1.png", "b/1.png", "-o", "out", "-m", "identity")
+    assert np.array_equal(uwbench.read_image("out/1~2.png"), scene(1))
+    cli("enhance", "a/1.png", "b/1.png", "-o", "a", "--overwrite", fails="is an input")
+
+
+def test_what_is_passed_over_is_said(cli, murky):
+    uwbench.write_image("card/a.jpg", murky)
+    for name in ("a.GPR", "b.GPR"):
+        Path("card", name).write_text("raw")
+    assert "2 .GPR" in cli("enhance", "card", "-o", "out").stderr
+
+
+def test_a_damaged_photo_does_not_stop_a_fit(murky):
+    uwbench.write_image("site/a.png", murky)
+    whole = uwbench.fit_look("site")
+    Path("site/b.png").write_text("no")
+    assert uwbench.fit_look("site").to_json() == whole.to_json()

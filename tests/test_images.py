@@ -14,7 +14,7 @@ from PIL import Image, ImageCms, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
 
 import uwbench
-from uwbench.media.images import read_photo
+from uwbench.media.images import EXIF, Photo, read_photo, write_photo
 
 PICTURE = scene(0, 96, 128)
 DEEP = np.random.default_rng(0).integers(0, 65536, (20, 30, 3), np.uint16)
@@ -186,3 +186,13 @@ def test_other_refusals_lose_nothing(cli):
     cli("enhance", "a.png", "-o", "b.png/c.png", fails="Cannot write")
     assert Path("b.png").read_text() == "mine" and np.array_equal(uwbench.read_image("a.png"), PICTURE)
     assert len(list(Path().iterdir())) == 3
+
+
+def test_damaged_exif_does_not_stop_a_tiff(murky):
+    write_photo(Path("a.tif"), Photo(murky, metadata={EXIF: b"Exif\0\0nonsense"}))
+    assert np.array_equal(uwbench.read_image("a.tif"), murky)
+
+
+def test_a_size_that_heic_refuses_is_named():
+    with pytest.raises(uwbench.UwbenchError, match="20000x8"):
+        uwbench.write_image("a.heic", np.zeros((8, 20000, 3), np.uint8))

@@ -143,14 +143,14 @@ def test_niqe_reads_local_parameters_and_refuses_a_flat_image(tmp_path, monkeypa
     with pytest.raises(UndefinedError):
         with_mean(1.0, np.zeros_like(photo))
     monkeypatch.setenv("UWBENCH_NIQE", "absent.mat")
-    with pytest.raises(uwbench.UwbenchError, match="IQA-PyTorch-Weights"):
+    with pytest.raises(uwbench.UwbenchError, match=r"absent\.mat does not hold"):
         value("niqe", photo)
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, clear):
     _pyiqa._model.cache_clear()
     monkeypatch.setitem(sys.modules, "pyiqa", None)
-    with pytest.raises(uwbench.UwbenchError, match=r"pip install '\.\[iqa\]'"):
+    with pytest.raises(uwbench.UwbenchError, match=r"pip install 'uwbench\[iqa\]'"):
         value("vif", clear, clear)
 
 
@@ -173,7 +173,9 @@ def test_refusals(murky):
     for arguments, message in [
         ((None, "psnr"), "needs a reference"),
         ((murky[1:], "psnr"), "160x119"),
-        ((murky, "pnsr"), "psnr"),
+        ((murky, "pnsr"), "Did you mean psnr"),
+        ((murky, [uwbench.Metric("psnr", "", lambda *_: 77, True)]), "psnr is taken"),
+        ((murky, [uwbench.Metric("my metric", "", lambda *_: 77, True)]), "letters, digits"),
     ]:
         with pytest.raises(uwbench.UwbenchError, match=message):
             uwbench.score(murky, *arguments)

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import onnxruntime
 import pytest
@@ -88,3 +89,11 @@ def test_only_networks_export(cli):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_cuda_agrees_with_the_cpu(name, murky):
     assert apart(uwbench.load(name, "cuda").enhance(murky), uwbench.load(name, "cpu").enhance(murky)) <= 2
+
+
+@pytest.mark.parametrize("name", ["unet", "cabanet"])
+def test_a_large_photo_gets_no_frame(murky, name):
+    photo = cv2.resize(murky, (1200, 900))
+    photo[:200] = (5, 140, 170)
+    output = uwbench.load(name).enhance(photo)
+    assert apart(output[:16, 100:-100].mean(1), np.tile(output[24, 100:-100].mean(0), (16, 1))) <= 6

@@ -197,3 +197,12 @@ def test_the_command_gives_pythons_pixels(cli, clear):
         uwbench.read_image("c.png"), uwbench.simulate(clear, water=Water(4), lighting=Lighting(), depth=depth)
     )
     cli("simulate", "a.png", "-o", "d.png", "--jerlov", 9, fails="from 0 to 7")
+
+
+def test_a_damaged_photo_is_passed_over(cli, clear):
+    uwbench.write_image("photos/a.png", clear)
+    Path("photos/b.jpg").write_text("no")
+    cli("simulate", "photos", "-o", "set", "--count", 3)
+    assert len(list(Path("set/input").iterdir())) == 3
+    Path("photos/a.png").unlink()
+    cli("simulate", "photos", "-o", "other", fails="Cannot read")

@@ -162,3 +162,24 @@ def test_variants_of_one_photo_stay_on_one_side_of_the_split():
 def test_bad_settings_are_refused_before_anything_is_written(cli, arguments, message):
     cli("train", *arguments.split(), "-o", "run", fails=message)
     assert not Path("run").exists()
+
+
+def test_a_users_own_readme_and_config_are_not_replaced(cli):
+    Path("config.json").write_text("{}")
+    cli("train", "-o", ".", "--steps", 1, *TINY, fails="would replace")
+    assert Path("config.json").read_text() == "{}"
+
+
+def test_options_that_would_be_ignored_are_refused(cli):
+    paired_folder("simulated")
+    command = ["train", "--data", "simulated", "-o", "run", *TINY]
+    cli(*command, "--like", "simulated/input", fails="the mix has none")
+    cli("train", "--clear", "a/DCIM", "--clear", "b/DCIM", fails="must differ")
+    cli(*command, "--steps", 2)
+    cli(*command, "--steps", 1, "--resume", fails="already run 2 steps")
+
+
+def test_a_record_trains_and_loads_with_no_file(murky):
+    mine = uwbench.Method("mine", network=lambda: torch.nn.Conv2d(3, 3, 1))
+    train(mine, "run", paired_folder("site"), steps=1, size=32, batch=2)
+    assert uwbench.load(mine, weights="run").enhance(murky).shape == murky.shape

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import apart, ffmpeg, needs_ffmpeg
+from hypothesis import given
+from hypothesis import strategies as st
 
 import uwbench
 from uwbench.clips import Smoother
+from uwbench.media import yuv
 
 pytestmark = needs_ffmpeg
 COLOUR = (40, 150, 190)
@@ -67,6 +70,7 @@ def test_timestamps_and_sound_are_kept_and_data_tracks_do_no_harm(cli, timing):
     assert new_times == times and after["duration"] == before["duration"]
     assert (after["codec_name"], after["pix_fmt"]) == ("h264", "yuv420p")
     assert after["tags"]["creation_time"].startswith("2024-05-06T07:08:09") and sound("out.mp4") == sound("in.MOV")
+    assert after["tags"]["timecode"] == "01:00:00:00"
 
 
 @pytest.mark.parametrize(("matrix", "levels"), [("bt709", "tv"), ("smpte170m", "tv"), ("bt709", "pc")])
@@ -111,6 +115,8 @@ def test_rotation_is_kept():
     [
         ("in.mp4", ["-c:v", "libx265", "-pix_fmt", "yuv420p10le", "-x265-params", "log-level=none"], "64x48"),
         ("in.mkv", ["-c:v", "ffv1", "-pix_fmt", "yuv444p", "-vf", "scale=65:49"], "66x50"),
+        ("in.mov", ["-c:v", "png"], "64x48"),
+        ("in.mov", ["-c:v", "prores"], "64x48"),
         ("in.avi", [*SOUND, "-c:v", "mjpeg", "-c:a", "pcm_u8"], "64x48"),
         ("in.mts", [*SOUND, "-c:v", "libx264", "-pix_fmt", "yuv420p"], "64x48"),
     ],
@@ -161,3 +167,13 @@ def test_a_cut_starts_afresh(murky, clear):
     smoother = Smoother(uwbench.load())
     smoother(murky, 0)
     assert smoother(green, 0.03).to_json() == Smoother(uwbench.load())(green, 0).to_json()
+
+
+@given(st.sampled_from(sorted(yuv.LUMA_WEIGHTS)), st.booleans(), st.integers(1, 40), st.sampled_from(["u1", "u2"]))
+def test_a_frame_that_is_left_alone_comes_back_as_it_was(matrix, full_range, half, dtype):
+    rng = np.random.default_rng(half)
+    planes = [rng.integers(100, 156, shape, np.uint8) for shape in [(6, 2 * half), (3, half), (3, half)]]
+    back = list(map(np.zeros_like, planes))
+    deep = [plane.astype(dtype) * (256 if dtype == "u2" else 1) for plane in planes]
+    yuv.fill_planes(back, yuv.to_rgb(deep, 2 * half, matrix, full_range), matrix, full_range)
+    assert max(map(apart, back, planes)) <= full_range

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from uwbench.batch import enhance_files as enhance_files
     from uwbench.batch import enhance_folder as enhance_folder
     from uwbench.benchmark.evaluate import evaluate as evaluate
     from uwbench.clips import enhance_clip as enhance_clip
@@ -42,6 +43,7 @@ _HOMES = {
     "UwbenchError": "errors",
     "Water": "simulation.water",
     "enhance_clip": "clips",
+    "enhance_files": "batch",
     "enhance_folder": "batch",
     "enhance_photo": "photos",
     "evaluate": "benchmark.evaluate",

@@ -3,6 +3,8 @@
 import json
 import logging
 import threading
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -10,9 +12,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from uwbench import __version__
-from uwbench.clips import write_clip
-from uwbench.enhancer import Source, check_strength, load
-from uwbench.errors import InputError, OutputError, UwbenchError
+from uwbench.enhancer import Enhancer, Source, check_strength, load
+from uwbench.errors import InputError, OutputError, UwbenchError, name_some
 from uwbench.files import PathLike, writing
 from uwbench.media.folders import CLIPS, PHOTOS, fold, is_clip, list_files, output_name
 from uwbench.methods import DEFAULT_METHOD
@@ -21,6 +22,7 @@ from uwbench.threads import map_ahead
 
 log = logging.getLogger(__name__)
 JOURNAL = ".uwbench-journal"
+_READABLE = PHOTOS | CLIPS
 
 
 @dataclass
@@ -58,19 +60,30 @@ class _Journal:
             file.write(b"\n" + self._line(source, target, partial))
 
 
-def _plan(source: Path, target: Path) -> dict[Path, Path]:
-    """The output of each input. Names that would clash on a disk that ignores letter case get a number."""
+def _find_inputs(source: Path, target: Path) -> list[Path]:
     if source.resolve() == target.resolve():
         raise OutputError(f"{target} is the input folder, whose files are never overwritten; choose another output")
-    inputs = list_files(source, PHOTOS | CLIPS, leave_out=target)
+    inside = source.resolve() in target.resolve().parents and target.is_dir()
+    if inside and not (target / JOURNAL).exists() and list_files(target, _READABLE):
+        raise OutputError(f"{target} holds inputs, which are never overwritten; choose another output folder")
+    files = list_files(source, None, leave_out=target)
     # An earlier run's output folder, known by its journal, is not input either.
-    earlier = {f for f in {p for path in inputs for p in path.parents if source in p.parents} if (f / JOURNAL).exists()}
-    inputs = [path for path in inputs if earlier.isdisjoint(path.parents)]
+    earlier = {f for f in {p for path in files for p in path.parents if source in p.parents} if (f / JOURNAL).exists()}
+    files = [path for path in files if earlier.isdisjoint(path.parents)]
+    inputs = [path for path in files if path.suffix.lower() in _READABLE]
+    if others := Counter(path.suffix or path.name for path in files if path.suffix.lower() not in _READABLE):
+        kinds = name_some(f"{count} {kind}" for kind, count in others.most_common())
+        log.info(f"Passed over, as not photos or clips that uwbench reads: {kinds}")
     if not inputs:
         raise InputError(f"No photos or clips in {source}")
+    return inputs
+
+
+def _plan(inputs: dict[Path, Path], target: Path) -> dict[Path, Path]:
+    """The output of each input, from its place below `target`. Names that would clash, in any case, get a number."""
     originals, taken, plan = {path.resolve() for path in inputs}, set(), {}
     for path in sorted(inputs, key=lambda path: output_name(path) != path.name):
-        wanted = output = target / path.relative_to(source).with_name(output_name(path))
+        wanted = output = target / inputs[path].with_name(output_name(path))
         number = 1
         while fold(str(output)) in taken:
             output = wanted.with_stem(f"{wanted.stem}~{(number := number + 1)}")
@@ -94,10 +107,30 @@ def enhance_folder(
     A file that fails is logged and reported, and the rest go on. An existing output counts as done if these
     settings made it from this input; any other is a failure unless `overwrite`.
     """
-    plan, enhancer = _plan(Path(source), Path(target)), load(method)
-    journal = _Journal(
-        Path(target), f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}"
-    )
+    inputs = {path: path.relative_to(source) for path in _find_inputs(Path(source), Path(target))}
+    return _enhance_all(inputs, Path(target), load(method), strength, overwrite, progress)
+
+
+def enhance_files(
+    sources: Iterable[PathLike],
+    target: PathLike,
+    method: Source = DEFAULT_METHOD,
+    strength: float = 1.0,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Report:
+    """Like `enhance_folder`, for these photos and clips alone, which all go straight into `target`."""
+    inputs = {path: Path(path.name) for path in map(Path, sources)}
+    if absent := [path for path in inputs if not path.is_file()]:
+        raise InputError(f"Give one folder, or any number of files; these are not files: {name_some(absent)}")
+    return _enhance_all(inputs, Path(target), load(method), strength, overwrite, progress)
+
+
+def _enhance_all(
+    inputs: dict[Path, Path], target: Path, enhancer: Enhancer, strength: float, overwrite: bool, progress: bool
+) -> Report:
+    plan = _plan(inputs, target)
+    journal = _Journal(target, f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}")
 
     def enhance(path: Path) -> tuple[Path, bool | str]:
         """True if written, False if already done, or else what went wrong."""
@@ -111,6 +144,8 @@ def enhance_folder(
                 )
             with writing(output) as partial:
                 if is_clip(path):
+                    from uwbench.clips import write_clip  # It loads Numba, which most methods' photos do not need.
+
                     write_clip(path, partial, enhancer, strength, progress)
                 else:
                     partial.write_bytes(enhanced_file(path, output, enhancer, strength))

@@ -16,7 +16,7 @@ from uwbench.methods.curvegrid.correction import Correction
 from uwbench.pixels import Image, to_depth
 
 SETTLING_SECONDS = 1.0
-_PREDICT_EVERY = 0.09  # Seconds. The smoothed correction moves far more slowly than this.
+_PREDICT_EVERY = 0.19  # Seconds. The smoothed correction moves far more slowly than this.
 _GRID_BLUR = 2.0  # Cells. Finer structure belongs to objects, and would trail behind them as they move.
 _STILL_STEP = 0.4  # Grey levels a frame.
 _CUT = 25  # Grey levels by which most of the picture must change at once.

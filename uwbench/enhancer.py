@@ -1,7 +1,7 @@
 """The one way to run any method. The demo, the CLI, the benchmark and validation all get their pixels here."""
 
 import hashlib
-import os
+import secrets
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -40,7 +40,10 @@ class Enhancer:
         compiled: bool = False,
     ) -> None:
         if method.network and checkpoint is None:
-            raise MissingError(f"{method.name} has no weights: run `uwbench train {method.name} -o DIR`, then load DIR")
+            raise MissingError(
+                f"{method.name} has no weights in checkpoints/{method.name}. Train it into there, or name the folder "
+                f"of a run, such as runs/{method.name}"
+            )
         self.method, self.checkpoint, self.name = method, checkpoint, name or method.name
         self.device, self._compiled = "cpu", compiled
         self._predictor = method.predictor(checkpoint) if method.predictor and checkpoint else None
@@ -121,10 +124,12 @@ class Enhancer:
             return estimate_terms(self.network, image)
         return None
 
-    @property
+    @cached_property
     def identity(self) -> str:
-        """Tells apart enhancers that may give different pixels."""
-        return f"{self.method.name} {self.checkpoint.sha256}" if self.checkpoint else self.name
+        """Tells apart enhancers that may give different pixels. A caller's own function may change at any time."""
+        if self.checkpoint:
+            return f"{self.method.name} {self.checkpoint.sha256}"
+        return self.name if METHODS.get(self.name) is self.method else f"{self.name} {secrets.token_hex(8)}"
 
 
 def check_strength(strength: float) -> float:
@@ -140,31 +145,46 @@ def blend(image: Image, enhanced: Image, strength: float) -> Image:
 Source = PathLike | Method | Correction | Enhancer
 
 
-def load(source: Source = DEFAULT_METHOD, device: str | None = None, compiled: bool = False) -> Enhancer:
+def load(
+    source: Source = DEFAULT_METHOD, device: str | None = None, compiled: bool = False, weights: PathLike | None = None
+) -> Enhancer:
     """An enhancer from a method's name or record, a checkpoint folder, a Hub repository id, or a correction.
 
-    A correction, or the path of a saved one, is applied unchanged to every picture.
+    A correction, or the path of a saved one, is applied unchanged to every picture. `weights` is the checkpoint
+    folder for a network's record.
     """
     if isinstance(source, Enhancer):
         return source
     if isinstance(source, Correction):
         digest = hashlib.sha256(source.to_json().encode()).hexdigest()
-        return Enhancer(Method(f"look-{digest[:12]}", "One saved correction", run=source.apply, integer=True))
-    method = source if isinstance(source, Method) else None if isinstance(source, os.PathLike) else METHODS.get(source)
-    if method and not (method.network and (shipped("checkpoints") / method.name).is_dir()):
+        look = Enhancer(Method(f"look-{digest[:12]}", "One saved correction", run=source.apply, integer=True))
+        look.identity = look.name
+        return look
+    method = source if isinstance(source, Method) else _named_method(source)
+    if method and not (method.network and (weights or (shipped("checkpoints") / method.name).is_dir())):
         return Enhancer(method)
-    if not isinstance(source, Method) and not method and Path(source).is_file():
-        return load(Correction.load(source))
+    place = weights or (source.name if isinstance(source, Method) else source)
+    if not method and Path(place).is_file():
+        return load(Correction.load(place))
 
-    from uwbench.weights import read_checkpoint
+    from uwbench.weights import read_checkpoint, shipped_checkpoints
 
-    folder, name = _locate(source.name if isinstance(source, Method) else source)
+    folder, name = _locate(place)
     checkpoint = read_checkpoint(folder)
-    if not method and METHODS.get(name) and folder.resolve() != (shipped("checkpoints") / name).resolve():
+    taken = {checkpoint.config.method, *METHODS.modules(), *shipped_checkpoints()}
+    if name in taken and folder.resolve() != (shipped("checkpoints") / name).resolve():
         name = f"{name}-{checkpoint.sha256[:8]}"  # Its results must not pass for the shipped checkpoint's.
     return Enhancer(
         method or METHODS.find(checkpoint.config.method), checkpoint, name=name, device=device, compiled=compiled
     )
+
+
+def _named_method(source: PathLike) -> Method | None:
+    """A failed search imports every method, and PyTorch with them, so what is plainly a path is not searched for."""
+    if not isinstance(source, str):
+        return None
+    on_disk = "/" in source or Path(source).exists() or (shipped("checkpoints") / source).is_dir()
+    return None if on_disk and source not in METHODS.modules() else METHODS.get(source)
 
 
 def _locate(source: PathLike) -> tuple[Path, str]:

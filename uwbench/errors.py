@@ -35,7 +35,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise MissingError(
-            f"This needs the {extra} extra ({error}). In the uwbench checkout, run: pip install '.[{extra}]'"
+            f"This needs the {extra} extra ({error}). In uwbench's environment, run: pip install 'uwbench[{extra}]'"
         ) from error
 
 

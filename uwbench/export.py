@@ -1,20 +1,13 @@
 """Networks as ONNX graphs, and corrections as `.cube` LUTs."""
 
-import logging
-import os
-import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from uwbench.enhancer import Source, load
-from uwbench.errors import OutputError, import_extra
+from uwbench.errors import OutputError
 from uwbench.files import PathLike, write_file
 from uwbench.methods.curvegrid.correction import Correction
-
-if TYPE_CHECKING:
-    from torch import Tensor, nn
 
 CUBE_POINTS = 65
 _CHECKED_SIZES = ((1, 1), (97, 131), (720, 400))
@@ -29,37 +22,20 @@ def export_cube(correction: Correction, path: PathLike) -> None:
     write_file(Path(path), f'TITLE "uwbench"\nLUT_3D_SIZE {CUBE_POINTS}\n' + "".join(rows))
 
 
-def _trace(module: "nn.Module", example: "Tensor", **options: Any) -> Any:
-    """The ONNX model of a module, without the stack traces, which name folders of this machine."""
-    import torch
-
-    import_extra("onnxscript", "export")
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # The exporter warns about its own internals.
-        program = torch.onnx.export(module.eval(), (example,), dynamo=True, opset_version=18, verbose=False, **options)
-    assert program is not None
-    model = program.model_proto
-    for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output):
-        del part.metadata_props[:]
-    return model
-
-
 def export_onnx(source: Source, path: PathLike) -> float:
     """Write a graph from `image` to `enhanced`, both N x 3 x H x W on 0..1, for any N, H and W.
 
     It is first run against PyTorch at several sizes. Returns the largest difference, in 8-bit grey levels.
     """
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
     import torch
 
+    from uwbench.methods._onnx import onnxruntime, trace
     from uwbench.tensors import resize
 
     module = torch.nn.Sequential(load(source, device="cpu").network, torch.nn.Hardtanh(0, 1)).cpu()
     free = {0: torch.export.Dim("batch"), 2: torch.export.Dim("height"), 3: torch.export.Dim("width")}
     names = {"input_names": ["image"], "output_names": ["enhanced"]}
-    content = _trace(module, torch.zeros(2, 3, 300, 340), dynamic_shapes=(free,), **names).SerializeToString()
+    content = trace(module, torch.zeros(2, 3, 300, 340), dynamic_shapes=(free,), **names).SerializeToString()
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     scene, worst = torch.rand(1, 3, 12, 12, generator=torch.Generator().manual_seed(0)), 0.0
     for size in _CHECKED_SIZES:
@@ -71,23 +47,3 @@ def export_onnx(source: Source, path: PathLike) -> float:
         raise OutputError(f"The ONNX graph differs from PyTorch by {worst:.1f} grey levels, so {path} was not written")
     write_file(Path(path), content)
     return worst
-
-
-def export_predictor_graph() -> None:
-    """Regenerate the weightless graph that CurveGrid's CPU path runs, after a change to its network."""
-    import torch
-
-    from uwbench.methods.curvegrid import THUMBNAIL
-    from uwbench.methods.curvegrid.network import CurveGrid
-    from uwbench.methods.curvegrid.predictor import GRAPH
-
-    network = CurveGrid()
-    network.forward = network.predict  # type: ignore
-    model = _trace(network, torch.zeros(1, 3, THUMBNAIL, THUMBNAIL), input_names=["small"], optimize=False)
-    del model.graph.value_info[:]
-    for weights in model.graph.initializer:
-        if weights.name in network.state_dict():
-            weights.ClearField("raw_data")
-            weights.data_location = weights.EXTERNAL
-            weights.external_data.add(key="location", value="model.safetensors")
-    write_file(GRAPH, model.SerializeToString())

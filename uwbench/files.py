@@ -1,9 +1,11 @@
 """Writing files whole or not at all, and finding the files that ship with the package."""
 
-import hashlib
 import os
+import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from uwbench.errors import InputError, OutputError
@@ -11,15 +13,26 @@ from uwbench.errors import InputError, OutputError
 PathLike = str | os.PathLike[str]
 
 
+@lru_cache(maxsize=1024)
+def _remove_abandoned(folder: Path) -> None:
+    for path in folder.glob(".uwbench-*.partial*"):
+        from psutil import pid_exists
+
+        if (owner := re.match(r"\.uwbench-(\d+)-", path.name)) and not pid_exists(int(owner[1])):
+            with suppress(OSError):
+                path.unlink()
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Yield a hidden sibling of `path` to write to; it takes the place of `path` only if the block succeeds.
 
-    The sibling's name follows from `path`, so a rerun reuses and removes what a killed run left.
+    The sibling is this writer's alone, and names its process, so that a later run can remove what a killed one left.
     """
-    partial = path.with_name(f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}.partial{path.suffix}")
+    partial = path.with_name(f".uwbench-{os.getpid()}-{secrets.token_hex(4)}.partial{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(path.parent.absolute())
         yield partial
         partial.replace(path)
     except OSError as error:

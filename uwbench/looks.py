@@ -1,5 +1,6 @@
 """One look for a whole site: a single correction that maps a colour the same way in every frame."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -9,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from uwbench.enhancer import Enhancer, Source, load
+from uwbench.errors import InputError
 from uwbench.files import PathLike
 from uwbench.media.folders import is_clip, list_photos
 from uwbench.media.images import read_image
@@ -17,13 +19,18 @@ from uwbench.methods.curvegrid.correction import Correction
 from uwbench.pixels import Floats, Image, shrink, to_floats
 from uwbench.threads import map_ahead
 
+log = logging.getLogger(__name__)
 _CLIP_FRAMES_APART = 15
 _SAMPLES_A_SIDE = 16
 
 
-def _study(enhancer: Enhancer, picture: Path | Image) -> tuple[Correction, Floats]:
-    """A frame's correction, and a few of its colours before and after: n x 6."""
-    image = read_image(picture) if isinstance(picture, Path) else picture
+def _study(enhancer: Enhancer, picture: Path | Image) -> tuple[Correction, Floats] | None:
+    """A frame's correction, and a few of its colours before and after: n x 6. None if it cannot be read."""
+    try:
+        image = read_image(picture) if isinstance(picture, Path) else picture
+    except InputError as error:
+        log.warning(f"{error}; it is passed over")
+        return None
     correction, small = enhancer.predict(image), shrink(image, 256)
     rows, columns = (
         (np.arange(_SAMPLES_A_SIDE) * 2 + 1) * length // (2 * _SAMPLES_A_SIDE) for length in small.shape[:2]
@@ -38,7 +45,7 @@ def _pictures(source: Path) -> Iterable[Path | Image]:
         from uwbench.media.video import read_frames
 
         return (frame for frame, _ in islice(read_frames(source), 0, None, _CLIP_FRAMES_APART))
-    return [source]
+    return [read_image(source)]
 
 
 def fit_look(source: PathLike, method: Source = DEFAULT_METHOD, progress: bool = False) -> Correction:
@@ -53,9 +60,11 @@ def fit_look(source: PathLike, method: Source = DEFAULT_METHOD, progress: bool =
     def corrections() -> Iterator[Correction]:
         studies = map_ahead(partial(_study, enhancer), pictures)
         total = len(pictures) if isinstance(pictures, list) else None
-        for correction, colours in tqdm(studies, total=total, unit="frame", disable=None if progress else True):
+        for correction, colours in filter(None, tqdm(studies, total=total, unit="frame", disable=not progress or None)):
             samples.append(colours)
             yield correction
+        if not samples:
+            raise InputError(f"No photo in {source} can be read")
 
     mean = Correction.average(corrections())
     # A slight pull towards the identity settles what the site's colours leave open.

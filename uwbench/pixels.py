@@ -35,6 +35,11 @@ def check_image(image: object, what: str = "The image") -> Image:
     return np.ascontiguousarray(image)
 
 
+def check_same_size(image: Image, reference: Image | None, what: object) -> None:
+    if reference is not None and reference.shape != image.shape:
+        raise InputError(f"{what} is {size_of(image)}, but its reference is {size_of(reference)}")
+
+
 def peak(image: Image) -> int:
     return int(np.iinfo(image.dtype).max)
 
@@ -70,9 +75,8 @@ def shrink(image: NDArray[Any], longest: int) -> NDArray[Any]:
     if scale >= 1:
         return image
     size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
-    if (
-        scale < 0.25
-    ):  # Area averaging is far quicker by a whole factor, and four times oversampling hides the first step.
+    # Area averaging is far quicker by a whole factor, and four times oversampling hides the first step.
+    if scale < 0.25:
         image = cv2.resize(image, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_LINEAR)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
@@ -112,4 +116,7 @@ def look_up(values: Image, table: NDArray[Any]) -> NDArray[Any]:
 
 def apply_tables(image: Image, tables: Floats) -> Image:
     """Map each channel through its table, which holds one value on 0..1 for every level."""
-    return cv2.merge(list(map(look_up, cv2.split(image), from_floats(tables, image.dtype))))
+    tables = from_floats(tables, image.dtype)
+    if image.dtype == np.uint8:
+        return cv2.LUT(image, np.ascontiguousarray(tables.T)[None])
+    return cv2.merge(list(map(look_up, cv2.split(image), tables)))

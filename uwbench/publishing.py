@@ -6,10 +6,11 @@ import tempfile
 from importlib.metadata import requires, version
 from pathlib import Path
 
-from uwbench.enhancer import load
+from uwbench.benchmark.entries import public_files
+from uwbench.enhancer import load, runnable_methods
 from uwbench.errors import InputError, MissingError, OutputError, first_line
 from uwbench.files import check_empty, shipped, write_file
-from uwbench.weights import CARD, CONFIG, HUB_ID, WEIGHTS
+from uwbench.weights import CARD, CONFIG, HUB_ID, WEIGHTS, shipped_checkpoints
 
 SPACE = "space"
 _APP = "from uwbench.demo import launch\n\nlaunch()\n"
@@ -37,10 +38,12 @@ def _requirements() -> str:
 
 
 def _assemble_space(folder: Path) -> None:
-    junk = shutil.ignore_patterns("__pycache__", ".*", "_shipped", "resume.safetensors", "tensorboard", "samples.png")
+    junk = shutil.ignore_patterns("__pycache__", ".*", "_shipped")
     shutil.copytree(Path(__file__).parent, folder / "uwbench", ignore=junk)
-    for name in ("checkpoints", "leaderboard"):
-        shutil.copytree(shipped(name), folder / name, ignore=junk)
+    for name in shipped_checkpoints().keys() & runnable_methods():
+        _assemble_checkpoint(name, folder / "checkpoints" / name)
+    for path in [*public_files(), *shipped("leaderboard").glob("speed/*.png")]:
+        write_file(folder / "leaderboard" / path.parent.name / path.name, path.read_bytes())
     write_file(folder / "app.py", _APP)
     write_file(folder / "requirements.txt", _requirements())
     write_file(folder / "README.md", _SPACE_CARD.format(gradio=version("gradio")))

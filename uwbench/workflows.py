@@ -93,7 +93,7 @@ def _scores(scratch: Path) -> Iterator[Job]:
 
     yield "`psnr` and `ssim` at 1080p", partial(score, image, other, "psnr,ssim"), "scikit-image", with_scikit_image
     for metric in METRICS.all():
-        if "iqa extra" not in metric.summary:
+        if not metric.extra:
             yield f"`{metric.name}` at 1080p", partial(metric.measure, image, other)
     yield (
         "`bench` again on `builtin`",

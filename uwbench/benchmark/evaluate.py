@@ -2,18 +2,19 @@
 
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from uwbench.benchmark.provenance import code_hash, describe_training
-from uwbench.benchmark.results import Result, Training, environment, read_result, safe_name
+from uwbench.benchmark.provenance import describe_training
+from uwbench.benchmark.results import Result, Training, environment, read_result, result_path, safe_name
+from uwbench.benchmark.staleness import code_hash
 from uwbench.datasets import Dataset, Sample, data_folder, find_dataset
 from uwbench.enhancer import Enhancer, Source, load
-from uwbench.errors import InputError
+from uwbench.errors import InputError, OutputError, name_some
 from uwbench.files import PathLike
 from uwbench.methods import DEFAULT_METHOD, METHODS
 from uwbench.metrics import METRICS, Choice, Metric, UndefinedError, find_metrics
@@ -82,15 +83,30 @@ def _training(enhancer: Enhancer, exam: Exam) -> Training:
     return Training(known=METHODS.get(enhancer.method.name) is enhancer.method)
 
 
+def _replaceable(exam: Exam, path: Path) -> Result | None:
+    """The result at `path`, if there is one. One that a rerun could not bring back is never replaced."""
+    try:
+        old = read_result(path)
+    except InputError:
+        return None
+    if old.origin != "measured":
+        raise OutputError(f"{path} is a submitted entry; choose another folder with -o")
+    if old.fingerprint != exam.fingerprint:
+        if old.fingerprint == exam.dataset.fingerprint:
+            raise OutputError(f"{path} is on the published pixels, unlike this copy; choose another folder with -o")
+        log.warning(f"Replacing {path}, which was scored on other images")
+    return old
+
+
 def _run(exam: Exam, enhancer: Enhancer, metrics: Sequence[Metric], output: Path | None) -> Result:
     name, code = safe_name(enhancer.name), code_hash(enhancer.method)
     weights = enhancer.checkpoint.sha256 if enhancer.checkpoint else None
-    scores: Scores = {}
-    if output and code:
-        with suppress(InputError):
-            old = read_result(output / safe_name(exam.dataset.name) / f"{name}.json")
-            same = (old.fingerprint, old.code_sha256, old.weights_sha256) == (exam.fingerprint, code, weights)
-            scores = old.scores if same else {}
+    old = _replaceable(exam, result_path(output, exam.dataset.name, name)) if output else None
+    same = old and code and old.basis == (exam.fingerprint, code, weights)
+    scores = old.scores if old and same else {}
+    if old and not same:  # Stale scores are made again, so that asking for one metric does not blank the others.
+        before = (m for m in map(METRICS.get, old.scores) if m and not m.extra and m.paired <= exam.dataset.paired)
+        metrics = list(dict.fromkeys([*metrics, *before]))
     if wanted := [m for m in metrics if m.name not in scores or METRICS.get(m.name) is not m]:
         scores = scores | exam.score(lambda _, image: enhancer.enhance(image), wanted, name)
     result = exam.result(
@@ -119,6 +135,8 @@ def bench(
     dataset = find_dataset(dataset)
     chosen = find_metrics(metrics, dataset.paired)
     enhancers = [load(method, device) for method in methods]
+    if twins := [name for name, count in Counter(enhancer.name for enhancer in enhancers).items() if count > 1]:
+        raise InputError(f"Two of these methods are named {name_some(twins)}; rename one's folder")
     exam = Exam(dataset, data)
     return (_run(exam, enhancer, chosen, Path(output) if output else None) for enhancer in enhancers)
 

@@ -5,14 +5,27 @@ import io
 import json
 import re
 from collections.abc import Callable, Sequence
+from string import Template
 from typing import Any
 
-from uwbench.benchmark.leaderboard import Interval, Row, Table, describe_metric
+from uwbench.benchmark.intervals import Interval
+from uwbench.benchmark.leaderboard import Row, Table, describe_metric
 from uwbench.datasets import DATASETS
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
 _LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "[": "{[}", "]": "{]}"}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
+_LATEX_TABLE = Template(r"""\begin{table}
+\centering
+\caption{$title}
+\label{tab:$name}
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+\begin{tabular}{$columns}
+\toprule
+$rows\bottomrule
+\end{tabular}}
+\end{table}
+""")
 
 
 def flags(row: Row) -> str:
@@ -97,29 +110,37 @@ def markdown(tables: Sequence[Table]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def _escape_latex(text: str) -> str:
+    escaped = "".join(_LATEX.get(character, character) for character in text)
+    return re.sub(r"(^|[ }])-(?=\d)", r"\1$-$", escaped)
+
+
+def _latex_rows(table: Table, rows: list[list[str]], bold: bool) -> list[list[str]]:
+    """Scores lose their intervals, and with `bold` the best of each column stands out."""
+    cells = [list(map(_escape_latex, row)) for row in rows]
+    for column, name in enumerate(table.metrics, len(rows[0]) - 1 - len(table.metrics)):
+        means, metric = [row[column].partition(" ")[0] for row in rows], describe_metric(name)
+        pick = max if metric and metric.higher_is_better else min
+        best = pick(filter(None, means), key=float, default=None) if bold and metric and metric.paired else None
+        for row, mean in zip(cells, means, strict=True):
+            row[column] = rf"\textbf{{{_escape_latex(mean)}}}" if mean == best else _escape_latex(mean)
+    return cells
+
+
+def _latex_table(table: Table) -> str:
+    header, standing, apart = _grid(table)
+    noted = any(row[-1] for row in standing + apart)
+    columns = "l" * (len(header) - 1 - len(table.metrics)) + "r" * len(table.metrics) + "l" * noted
+    parts = [[list(map(_escape_latex, header))]]
+    parts += [_latex_rows(table, rows, rows is standing) for rows in (standing, apart) if rows]
+    blocks = ("".join(" & ".join(row[: len(columns)]) + " \\\\\n" for row in part) for part in parts)
+    title = _escape_latex(f"{table.dataset}: {caption(table)}")
+    return _LATEX_TABLE.substitute(title=title, name=table.dataset, columns=columns, rows="\\midrule\n".join(blocks))
+
+
 def latex(tables: Sequence[Table]) -> str:
     """Needs the booktabs and graphicx packages. Means only, with the interval of the paired gap."""
-
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in text)
-
-    lines = []
-    for table in tables:
-        header, standing, apart = _grid(table)
-        scores = range(len(header) - 1 - len(table.metrics), len(header) - 1)
-        lines += [r"\begin{table}", r"\centering", rf"\caption{{{escape(f'{table.dataset}: {caption(table)}')}}}"]
-        lines += [
-            r"\resizebox{\linewidth}{!}{%",
-            rf"\begin{{tabular}}{{{'l' * scores.start}{'r' * len(scores)}l}}",
-            r"\toprule",
-        ]
-        lines.append(" & ".join(map(escape, header)) + r" \\")
-        for rows in filter(None, (standing, apart)):
-            lines.append(r"\midrule")
-            means = ([cell.partition(" ")[0] if i in scores else cell for i, cell in enumerate(row)] for row in rows)
-            lines += [" & ".join(map(escape, row)) + r" \\" for row in means]
-        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
-    return "\n".join(lines) + "\n"
+    return "".join(map(_latex_table, tables))
 
 
 def records(tables: Sequence[Table]) -> list[dict[str, Any]]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from uwbench.benchmark.entries import check_folder, read_results, result_files, with_identity
 from uwbench.benchmark.formats import markdown
-from uwbench.benchmark.leaderboard import Table, check_folder, make_tables, read_results, result_files, with_identity
+from uwbench.benchmark.leaderboard import Table, make_tables
 from uwbench.errors import InputError, OutputError
 from uwbench.files import write_file
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from uwbench.benchmark.leaderboard import make_tables, read_results
+from uwbench.benchmark.entries import read_results
+from uwbench.benchmark.leaderboard import make_tables
 from uwbench.benchmark.speed import SpeedRecord, speed_path
 from uwbench.files import writing
 from uwbench.methods import DEFAULT_METHOD

@@ -1,7 +1,5 @@
-"""What a method trained on, and whether its code has changed."""
+"""What a method trained on, and whether that overlaps a test set."""
 
-import hashlib
-import inspect
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -11,9 +9,9 @@ from uwbench.datasets import DATASETS, Dataset
 from uwbench.errors import InputError
 from uwbench.files import read_file
 from uwbench.media.folders import PHOTOS, fold
-from uwbench.methods import METHODS, Method
 
 _UNLABELLED = "unlabelled"
+_BETWEEN_NAMES = re.compile("|".join([r"""[\r\n,;\t"'\[\]|]""", *(rf"(?<=\{suffix}) " for suffix in PHOTOS)]), re.I)
 
 
 def describe_training(seen: Mapping[str, Sequence[str]], dataset: Dataset, images: Sequence[str]) -> Training:
@@ -40,33 +38,11 @@ def read_training_list(path: Path) -> dict[str, list[str]]:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, with one image name a line")
     collections = {dataset.collection for dataset in DATASETS.all()}
     seen: dict[str, dict[str, None]] = {}
-    for entry in re.split(r"""(?i)[\r\n,;\t"'\[\]|]|(?<=\.png) |(?<=\.jpg) """, text.replace("\\", "/")):
+    for entry in _BETWEEN_NAMES.split(text.replace("\\", "/")):
         if entry := entry.strip():
-            folders = PurePosixPath(fold(entry)).parts[:-1]
+            folders = PurePosixPath(fold(entry)).parts[-4:-1]  # As deep as a download nests.
             key = next((part for part in reversed(folders) if part in collections), _UNLABELLED)
             seen.setdefault(key, {})[_stem(entry)] = None
     if not seen:
         raise InputError(f"{path} lists no images; for a method that is not trained, pass --trained-on none")
     return {key: list(names) for key, names in seen.items()}
-
-
-def code_hash(method: Method) -> str | None:
-    """A hash of the source that a catalogued method may run; None for a caller's own record, which is never cached.
-
-    It covers the method's module, the modules that it imports from its folder, and the code that all methods share.
-    """
-    if METHODS.get(method.name) is not method:
-        return None
-    package = Path(inspect.getfile(Method)).parent
-    own = {name for name in METHODS.modules() if method.name.replace("-", "_").startswith(name)} or set(
-        METHODS.modules()
-    )
-    sources = sorted(p for p in package.rglob("*.*") if p.suffix in (".py", ".onnx"))
-    text = " ".join(p.read_text("utf-8") for p in sources if p.suffix == ".py" and _module(package, p) in own)
-    used = [p for p in sources if (name := _module(package, p)) in own or name[0] == "_" or f"methods.{name} " in text]
-    shared = [package.parent / name for name in ("enhancer.py", "pixels.py", "tensors.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in used + shared)).hexdigest()
-
-
-def _module(package: Path, path: Path) -> str:
-    return path.relative_to(package).parts[0].removesuffix(".py")

@@ -15,13 +15,14 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_valid
 from uwbench import __version__
 from uwbench.errors import InputError, first_fault
 from uwbench.files import read_file, write_file
+from uwbench.metrics import METRIC_NAME
 
 NAME = r"^[A-Za-z0-9]([A-Za-z0-9._+-]{0,78}[A-Za-z0-9+])?$"
 MAX_BYTES = 50_000_000
 Name = Annotated[str, Field(pattern=NAME)]
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Text = Annotated[str, Field(max_length=400, pattern=r"^[^\x00-\x1f\x7f]*$")]
-MetricName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9:._+-]{0,63}$")]
+MetricName = Annotated[str, Field(pattern=METRIC_NAME)]
 
 
 class Training(BaseModel, frozen=True, extra="forbid", strict=True):
@@ -67,8 +68,13 @@ class Result(BaseModel, frozen=True, extra="forbid", strict=True):
         defined = {metric: [value for value in values if value is not None] for metric, values in self.scores.items()}
         return {metric: sum(values) / len(values) for metric, values in defined.items() if values}
 
+    @property
+    def basis(self) -> tuple[str, str | None, str | None]:
+        """The data, code and weights behind the scores."""
+        return self.fingerprint, self.code_sha256, self.weights_sha256
+
     def path_in(self, folder: Path) -> Path:
-        return folder / self.dataset / f"{self.method}.json"
+        return result_path(folder, self.dataset, self.method)
 
     def save(self, folder: Path) -> Path:
         """Write it as `<folder>/<dataset>/<method>.json`, with a line for each field and each metric."""
@@ -79,6 +85,10 @@ class Result(BaseModel, frozen=True, extra="forbid", strict=True):
         head = lines(self.model_dump(exclude={"scores"}), " ")
         write_file(self.path_in(folder), f'{{\n{head},\n "scores": {{\n{lines(dict(self.scores), "  ")}\n }}\n}}\n')
         return self.path_in(folder)
+
+
+def result_path(folder: Path, dataset: str, method: str) -> Path:
+    return folder / safe_name(dataset) / f"{method}.json"
 
 
 def read_result(path: Path) -> Result:

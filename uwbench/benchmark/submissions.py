@@ -1,5 +1,6 @@
 """Scoring pictures that another tool made."""
 
+from collections import Counter
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -36,7 +37,8 @@ def _match(outputs: Path, names: list[str]) -> dict[str, Path]:
     """The file for each test image. A set with subfolders may be submitted flat."""
     files = index_photos(outputs)
     keys = {name: fold(name) if fold(name) in files else fold(name).rpartition("/")[2] for name in names}
-    missing = [name for name, key in keys.items() if key not in files]
+    uses = Counter(keys.values())
+    missing = [name for name, key in keys.items() if key not in files or uses[key] > 1]
     extra = [str(files[key].relative_to(outputs)) for key in sorted(files.keys() - keys.values())]
     faults = [f"{label}: {name_some(found)}" for label, found in (("missing", missing), ("extra", extra)) if found]
     if faults:

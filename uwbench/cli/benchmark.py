@@ -70,12 +70,15 @@ def inputs(dataset: str, data: Path | None, output: Path) -> None:
 def submit(output: Path, overwrite: bool, **entry: Any) -> None:
     """Score another tool's pictures into a leaderboard entry."""
     from uwbench.benchmark import submissions
+    from uwbench.benchmark.entries import with_identity
     from uwbench.benchmark.formats import markdown
-    from uwbench.benchmark.leaderboard import make_tables, with_identity
+    from uwbench.benchmark.leaderboard import make_tables
+    from uwbench.benchmark.results import check_name, result_path
+    from uwbench.datasets import find_dataset
     from uwbench.files import check_free
 
+    check_free(result_path(output, find_dataset(entry["dataset"]).name, check_name(entry["name"])), overwrite)
     result = submissions.submit(**entry)
-    check_free(result.path_in(output), overwrite)
     click.echo(markdown(make_tables(with_identity([result]))))
     click.echo(
         f"Wrote {result.save(output)}. Run `uwbench leaderboard`, then send both changed files in a pull request."
@@ -88,16 +91,26 @@ def submit(output: Path, overwrite: bool, **entry: Any) -> None:
 @click.option(
     "--results", type=options.PATH, help="The folder of results.  [default: the published ones and ./leaderboard]"
 )
+@click.option("--methods", default="", help="Only these rows, with commas between.")
+@click.option("--metrics", default="", help="Only these columns, with commas between.")
 @click.option("--group", help="Only this group of the data set's images, such as low-light.")
 @click.option("--against", help="Measure gaps to this method, not to the leader.")
 @click.option("--check", is_flag=True, help="Fail if a file is invalid, or the folder's README.md is stale.")
 def leaderboard(
-    dataset: str | None, style: str, results: Path | None, group: str | None, against: str | None, check: bool
+    dataset: str | None,
+    style: str,
+    results: Path | None,
+    methods: str,
+    metrics: str,
+    group: str | None,
+    against: str | None,
+    check: bool,
 ) -> None:
     """Print the leaderboard. With no options but --results, also write its README.md."""
     from uwbench.benchmark import page
+    from uwbench.benchmark.entries import narrow, read_results, with_identity
     from uwbench.benchmark.formats import FORMATS
-    from uwbench.benchmark.leaderboard import make_tables, read_results, with_identity
+    from uwbench.benchmark.leaderboard import make_tables
     from uwbench.files import shipped
 
     folder = results or Path("leaderboard")
@@ -105,9 +118,10 @@ def leaderboard(
         page.check_page(folder if results or folder.is_dir() else shipped("leaderboard"))
         click.echo("The leaderboard is valid and up to date")
         return
-    tables = make_tables(with_identity(read_results(results, dataset)), against, group)
+    rows, columns = (names.replace(",", " ").split() for names in (methods, metrics.lower()))
+    tables = make_tables(narrow(with_identity(read_results(results, dataset)), rows, columns), against, group)
     click.echo(FORMATS[style](tables), nl=False)
-    if style == "md" and not (dataset or group or against) and folder.is_dir():
+    if style == "md" and not (dataset or rows or columns or group or against) and folder.is_dir():
         page.write_page(folder, tables if results else None)
 
 
@@ -152,8 +166,10 @@ def list_records() -> None:
     from uwbench.datasets import DATASETS
     from uwbench.methods import METHODS
     from uwbench.metrics import METRICS
+    from uwbench.weights import shipped_checkpoints
 
     for title, records in (("Methods", METHODS.all()), ("Data sets", DATASETS.all()), ("Metrics", METRICS.all())):
         click.echo(title)
         for record in records:
             click.echo(f"  {record.name:16}{record.summary}")
+    click.echo(f"Checkpoints\n  {', '.join(shipped_checkpoints())}")

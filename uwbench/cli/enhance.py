@@ -8,8 +8,8 @@ from uwbench.cli import options
 
 
 @click.command()
-@click.argument("source", metavar="INPUT", type=options.PATH)
-@click.option("--output", "-o", type=options.PATH, required=True, help="A file, or a folder.")
+@click.argument("sources", metavar="INPUT...", type=options.PATH, nargs=-1, required=True)
+@click.option("--output", "-o", type=click.Path(), required=True, help="A file, or a folder.")
 @options.method
 @click.option(
     "--look", type=options.PATH, help="Apply a correction saved by `uwbench fit` to everything, not a method."
@@ -18,24 +18,34 @@ from uwbench.cli import options
 @options.overwrite
 @options.device
 def enhance(
-    source: Path, output: Path, method: str, look: Path | None, strength: float, overwrite: bool, device: str | None
+    sources: tuple[Path, ...],
+    output: str,
+    method: str,
+    look: Path | None,
+    strength: float,
+    overwrite: bool,
+    device: str | None,
 ) -> None:
-    """Enhance a photo, a clip, or a folder of them."""
+    """Enhance a photo, a clip, several of them, or a folder."""
     import uwbench
     from uwbench.media.folders import is_clip, output_name
 
     enhancer = uwbench.load(uwbench.Correction.load(look) if look else method, device)
-    if source.is_dir():
-        report = uwbench.enhance_folder(source, output, enhancer, strength, overwrite, progress=True)
+    source, target = sources[0], Path(output)
+    if len(sources) > 1 or source.is_dir():
+        if len(sources) > 1:
+            report = uwbench.enhance_files(sources, target, enhancer, strength, overwrite, progress=True)
+        else:
+            report = uwbench.enhance_folder(source, target, enhancer, strength, overwrite, progress=True)
         click.echo(f"{report.written} written, {report.already_done} already done, {len(report.failures)} failed")
         raise SystemExit(1 if report.failures else 0)
-    if output.is_dir():
-        output /= output_name(source)
+    if target.is_dir() or output.endswith(("/", "\\")):
+        target /= output_name(source)
     if is_clip(source):
-        uwbench.enhance_clip(source, output, enhancer, strength, overwrite, progress=True)
+        uwbench.enhance_clip(source, target, enhancer, strength, overwrite, progress=True)
     else:
-        uwbench.enhance_photo(source, output, enhancer, strength, overwrite)
-    click.echo(f"Wrote {output}")
+        uwbench.enhance_photo(source, target, enhancer, strength, overwrite)
+    click.echo(f"Wrote {target}")
 
 
 @click.command()

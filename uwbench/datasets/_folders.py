@@ -9,7 +9,7 @@ from uwbench.datasets._lists import read_list
 from uwbench.errors import InputError, MissingError, name_some
 from uwbench.media.folders import fold, index_photos, name_in
 from uwbench.media.images import read_image
-from uwbench.pixels import Image, resize_square, size_of
+from uwbench.pixels import Image, check_same_size, resize_square
 
 Files = tuple[Path, Path | None]
 _INPUT_FOLDERS = ("input", "inputs", "raw", "raw-890")
@@ -19,8 +19,7 @@ _REFERENCE_FOLDERS = ("reference", "references", "gt", "target", "reference-890"
 def read_pair(files: Files, side: int | None = None) -> tuple[Image, Image | None]:
     """An input and its reference, which must be of one size, both resized to `side` if that is given."""
     image, reference = read_image(files[0]), read_image(files[1]) if files[1] else None
-    if reference is not None and reference.shape != image.shape:
-        raise InputError(f"{files[0]} is {size_of(image)}, but its reference {files[1]} is {size_of(reference)}")
+    check_same_size(image, reference, files[0])
     if side is None:
         return image, reference
     return resize_square(image, side), None if reference is None else resize_square(reference, side)

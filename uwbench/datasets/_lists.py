@@ -1,7 +1,8 @@
 """The lists that fix each test set's images, and the signatures that recognise those images anywhere.
 
 A line of `lists/<name>.txt` holds an image's name, then `key=value` fields: `like` is the signatures of the image
-and its reference, `group` is its reported group, and `seed` fixes a simulated scene.
+and its reference, `group` is its reported group, and `seed` fixes a simulated scene. `reframed.txt` holds
+known copies of test images that are cropped too differently for their signatures to match.
 """
 
 from functools import cache

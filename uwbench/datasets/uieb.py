@@ -9,7 +9,7 @@ from uwbench.threads import map_ahead
 
 _ADDRESS = "https://li-chongyi.github.io/proj_benchmark.html"
 UIEB = Download("uieb", _ADDRESS, "UIEB/raw-890", "UIEB/reference-890")
-CHALLENGING = Download("uieb-c60", _ADDRESS, "UIEB/challenging-60")
+CHALLENGING = Download("uieb", _ADDRESS, "UIEB/challenging-60")
 
 
 def _full_size(data: Path | None) -> list[Sample]:

@@ -39,7 +39,8 @@ def build() -> gr.Blocks:
     examples = make_examples()
     warm_up()
     with _UploadsOnly(title="uwbench", analytics_enabled=False, delete_cache=(60, limits.CACHE_SECONDS)) as demo:
-        gr.HTML(_HEADER, padding=False)
+        header = gr.HTML(_HEADER, padding=False)
+        header.keep_in_cache.update(path for pair in examples.pairs.values() for path in pair)  # They never expire.
         with gr.Tab("Enhance"):
             enhance.build(examples)
         with gr.Tab("Compare"):

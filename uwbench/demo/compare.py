@@ -11,10 +11,9 @@ from uwbench.benchmark.formats import heading
 from uwbench.demo.examples import Examples
 from uwbench.demo.exchange import PHOTO_TYPES, preview, receive, reporting
 from uwbench.demo.runtime import enhancer_for, offered_methods, run
-from uwbench.errors import InputError
 from uwbench.methods import Estimate
 from uwbench.metrics import find_metrics
-from uwbench.pixels import Image, from_floats, histograms, shrink, size_of, to_depth
+from uwbench.pixels import Image, check_same_size, from_floats, histograms, shrink, to_depth
 
 _LONGEST = 1024
 _USUAL = ["curvegrid", "cabanet", "unet", "stretch", "udcp"]
@@ -43,8 +42,7 @@ def compare(
     """Run methods on one photo: their pictures, scores, histograms, and ambient light and transmission."""
     with reporting():
         image, truth = receive(photo).pixels, receive(reference).pixels if reference else None
-        if truth is not None and truth.shape != image.shape:
-            raise InputError(f"The photo is {size_of(image)}, but its reference is {size_of(truth)}")
+        check_same_size(image, truth, "The photo")
         image, truth = shrink(image, _LONGEST), None if truth is None else shrink(truth, _LONGEST)
         metrics = [
             metric for metric in find_metrics(None, truth is not None) if metric.least_side <= min(image.shape[:2])

@@ -11,6 +11,7 @@ from typing import Any
 import cv2
 import gradio as gr
 import numpy as np
+from gradio.context import LocalContext
 from gradio.utils import get_upload_folder
 
 from uwbench.demo.limits import PHOTO_PIXELS
@@ -44,8 +45,15 @@ def receive(upload: str | None) -> Photo:
 
 
 def private_path(name: str) -> Path:
-    """An unguessable place inside Gradio's cache, which serves the file without a copy and later deletes it."""
-    return Path(get_upload_folder(), secrets.token_hex(16), name)
+    """An unguessable place inside Gradio's cache, which serves the file without a copy.
+
+    A bare extension gets no folder of its own. A file made for a visitor expires, even if it is never sent.
+    """
+    token = secrets.token_hex(16)
+    path = Path(get_upload_folder(), token + name if name.startswith(".") else f"{token}/{name}")
+    if demo := LocalContext.blocks.get(None):
+        demo.upload_file_set.add(str(path))
+    return path
 
 
 def offer(name: str, content: bytes | str) -> str:
@@ -56,7 +64,7 @@ def offer(name: str, content: bytes | str) -> str:
 def preview(image: Image, longest: int = 2048) -> str:
     """A JPEG for the page. Browsers cannot show TIFF, HEIC or RAW, and need no more than a screenful."""
     pixels = cv2.cvtColor(to_depth(shrink(image, longest), np.uint8), cv2.COLOR_RGB2BGR)
-    return offer("preview.jpg", cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes())
+    return offer(".jpg", cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes())
 
 
 def slider(label: str, **options: Any) -> gr.ImageSlider:

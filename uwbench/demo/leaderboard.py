@@ -7,7 +7,9 @@ import gradio as gr
 import pandas as pd
 
 from uwbench.benchmark import formats
-from uwbench.benchmark.leaderboard import Table, make_tables, read_results
+from uwbench.benchmark.entries import public_files
+from uwbench.benchmark.leaderboard import Table, make_tables
+from uwbench.benchmark.results import read_result
 from uwbench.demo.exchange import offer, preview
 from uwbench.files import shipped
 from uwbench.media.images import read_image
@@ -15,8 +17,7 @@ from uwbench.media.images import read_image
 
 @cache
 def published() -> dict[str, Table]:
-    """Never `./leaderboard`, which may hold results on the owner's private folders."""
-    return {table.dataset: table for table in make_tables(read_results(shipped("leaderboard")))}
+    return {table.dataset: table for table in make_tables(map(read_result, public_files()))}
 
 
 def as_frame(table: Table) -> pd.DataFrame:

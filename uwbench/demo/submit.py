@@ -5,8 +5,10 @@ from pathlib import Path
 import gradio as gr
 import pandas as pd
 
-from uwbench.benchmark.leaderboard import check_result, make_tables
+from uwbench.benchmark.entries import check_result
+from uwbench.benchmark.leaderboard import make_tables
 from uwbench.benchmark.results import read_result
+from uwbench.benchmark.submissions import check_entry_name
 from uwbench.demo.exchange import for_visitor
 from uwbench.demo.leaderboard import as_frame, published
 from uwbench.errors import InputError, UwbenchError
@@ -40,6 +42,7 @@ def check_submission(file: str | None) -> tuple[str, pd.DataFrame | None]:
         return "", None
     try:
         check_result(result := read_result(Path(file)))
+        check_entry_name(result.method)
         if result.origin != "self-reported":
             raise InputError("An entry is self-reported until a maintainer reruns it; make it with `uwbench submit`")
         table = published().get(result.dataset)

@@ -9,7 +9,7 @@ from uwbench.errors import InputError
 
 WRITABLE = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif"}
 RAW = {".3fr", ".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
-PHOTOS = WRITABLE | RAW | {".avif", ".bmp", ".gif", ".hif", ".jfif", ".jpe"}
+PHOTOS = WRITABLE | RAW | {".avif", ".bmp", ".gif", ".hif", ".jfif", ".jpe", ".mpo"}
 WRITABLE_CLIPS = {".mp4", ".mov", ".m4v", ".mkv"}
 CLIPS = WRITABLE_CLIPS | {".avi", ".m2ts", ".mpg", ".mts", ".webm", ".wmv"}
 _SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
@@ -26,8 +26,8 @@ def output_name(source: Path) -> str:
     return source.name + (".mp4" if is_clip(source) else ".tif")
 
 
-def list_files(folder: Path, suffixes: Collection[str] = PHOTOS, leave_out: Path | None = None) -> list[Path]:
-    """The matching files below `folder`, sorted. Hidden files, system folders and `leave_out` are passed over."""
+def list_files(folder: Path, suffixes: Collection[str] | None = PHOTOS, leave_out: Path | None = None) -> list[Path]:
+    """The files below `folder`, of any kind for None, sorted. Hidden and system ones, and `leave_out`, are left."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read the folder {error.filename}: {error.strerror}")
@@ -40,8 +40,8 @@ def list_files(folder: Path, suffixes: Collection[str] = PHOTOS, leave_out: Path
             continue
         seen.add(real)
         children[:] = sorted(c for c in children if not c.startswith(".") and c.lower() not in _SYSTEM_FOLDERS)
-        found += [Path(parent, n) for n in names if not n.startswith(".") and Path(n).suffix.lower() in suffixes]
-    return sorted(found)
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if suffixes is None or path.suffix.lower() in suffixes)
 
 
 def list_photos(folder: Path, suffixes: Collection[str] = PHOTOS) -> list[Path]:
@@ -58,8 +58,9 @@ def fold(name: str) -> str:
 
 
 def name_in(folder: Path, path: Path) -> str:
-    """An image's name: its path below `folder`, without the extension."""
-    return unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
+    """An image's name: its path below `folder`, without the extension. Bytes that are not UTF-8 are spelled out."""
+    name = os.fsencode(path.relative_to(folder).with_suffix("").as_posix()).decode("utf-8", "backslashreplace")
+    return unicodedata.normalize("NFC", name)
 
 
 def index_photos(folder: Path, suffixes: Collection[str] = PHOTOS) -> dict[str, Path]:

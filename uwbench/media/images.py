@@ -14,7 +14,7 @@ import pyvips
 from uwbench.errors import InputError, OutputError, UwbenchError, import_extra
 from uwbench.files import PathLike, read_file, write_file
 from uwbench.media.folders import RAW, WRITABLE
-from uwbench.pixels import MAX_PIXELS, Image, check_image, check_size, from_floats, peak, to_depth
+from uwbench.pixels import MAX_PIXELS, Image, check_image, check_size, from_floats, peak, size_of, to_depth
 
 QUALITY = 95
 EXIF, ICC, XMP, IPTC = "exif-data", "icc-profile-data", "xmp-data", "iptc-data"
@@ -165,7 +165,10 @@ def encode_photo(path: Path, photo: Photo) -> bytes:
 
         return encode_tiff(values, metadata.get(EXIF), metadata.get(ICC), metadata.get(XMP))
     if suffix in (".heic", ".heif"):
-        return _encode_heic(values, metadata)
+        try:
+            return _encode_heic(values, metadata)
+        except RuntimeError as error:
+            raise OutputError(f"Cannot write {path}: HEIC does not take {size_of(values)} pixels") from error
     if suffix == ".png":
         return _encode_with_vips(values, metadata, suffix, compression=2, filter="sub")
     options = {} if jpeg else {"lossless": not photo.lossy, "exact": True}

@@ -1,11 +1,14 @@
 """EXIF in TIFF and TIFF-based RAW files, which libvips neither reads nor writes."""
 
+import logging
 from pathlib import Path
 
 from PIL.ExifTags import IFD, Base
 from PIL.Image import Exif
 
 from uwbench.pixels import Image
+
+log = logging.getLogger(__name__)
 
 # The tags of the first directory that describe the shot; the others describe how its pixels were stored.
 _ABOUT_THE_SHOT = (
@@ -51,7 +54,10 @@ def read_exif(path: Path) -> bytes | None:
 def encode_tiff(values: Image, exif: bytes | None, icc: bytes | None, xmp: bytes | None) -> bytes:
     """An uncompressed TIFF. An EXIF block is a TIFF without pixels, so this adds the layout tags and one strip."""
     source = Exif()
-    source.load(exif or b"")
+    try:
+        source.load(exif or b"")
+    except SyntaxError:
+        log.warning("A photo's EXIF is damaged, so its TIFF has none")
     tags = _about_the_shot(source)
     height, width, bands = values.shape
     layout = {

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from uwbench.errors import InputError, OutputError, import_extra
+from uwbench.media import yuv
 from uwbench.media.folders import WRITABLE_CLIPS
 from uwbench.pixels import Image, check_size
 
 MAX_FRAME_PIXELS = 36_000_000  # The most that H.264 allows, which is a little over 8K.
 _X264 = {"crf": "18", "preset": "veryfast"}
 _HDR = {16: "HDR10 (PQ)", 18: "HLG"}  # Transfer characteristics, numbered as in ITU-T H.273.
-_RGB, _BT709, _UNSPECIFIED, _BT601 = 0, 1, 2, 6
+_RGB, _BT709, _UNSPECIFIED, _RESERVED, _BT601 = 0, 1, 2, 3, 6
 _LIMITED, _FULL = 1, 2
 # Containers of real footage. FFmpeg would also open playlists, which can name any other file or address.
 _OPENING = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf", "protocol_whitelist": "file"}
@@ -59,35 +60,45 @@ def measure_clip(path: Path) -> tuple[int, int, float, int]:
 
 def _matrix(frame: Any) -> int:
     """The frame's YUV matrix. For an untagged clip players go by its size, and so does this."""
-    if frame.colorspace not in (_RGB, _UNSPECIFIED):
+    if frame.colorspace in yuv.LUMA_WEIGHTS:
         return int(frame.colorspace)
+    if frame.colorspace not in (_RGB, _UNSPECIFIED, _RESERVED):
+        raise InputError(f"This clip's colour matrix ({frame.colorspace} in H.273) is not supported; use Rec. 709")
     return _BT709 if frame.width >= 1280 or frame.height > 576 else _BT601
+
+
+def _planes(frame: Any, dtype: str) -> list[Image]:
+    return [np.frombuffer(plane, dtype).reshape(plane.height, -1) for plane in frame.planes]
 
 
 class _Converter:
     """Between a clip's own pixels and RGB. Left alone, PyAV would use BT.601 for everything."""
 
     def __init__(self, first: Any) -> None:
-        av = _av()
-        self.size = {"width": first.width, "height": first.height}
         self.matrix = _matrix(first)
         self.range = _FULL if first.color_range == _FULL and not first.format.is_rgb else _LIMITED
-        self._layout = "rgb48le" if first.format.components[0].bits > 8 else "rgb24"
-        self._decoding, self._encoding = (av.video.reformatter.VideoReformatter() for _ in range(2))
+        self._size = {"width": first.width, "height": first.height}
+        deep = first.format.components[0].bits > 8
+        self._layout, self._dtype = ("yuv420p16le", "<u2") if deep else ("yuv420p", "u1")
+        self._reformatter = _av().video.reformatter.VideoReformatter()
 
     def to_rgb(self, frame: Any) -> Image:
-        frame.colorspace = _RGB if frame.format.is_rgb else self.matrix
-        return self._decoding.reformat(frame, format=self._layout, threads=1, **self.size).to_ndarray()
+        """Most footage is already 8-bit 4:2:0, which the reformatter passes through."""
+        frame.colorspace, frame.color_range = (_RGB, _FULL) if frame.format.is_rgb else (self.matrix, self.range)
+        frame = self._reformatter.reformat(
+            frame, format=self._layout, dst_colorspace=self.matrix, dst_color_range=self.range, **self._size
+        )
+        return yuv.to_rgb(_planes(frame, self._dtype), frame.width, self.matrix, self.range == _FULL)
 
     def to_yuv(self, image: Image) -> Any:
         """4:2:0 needs even sides, so an odd side gains a copy of its last row or column."""
         height, width, _ = image.shape
         if height % 2 or width % 2:
             image = np.pad(image, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
-        frame = _av().VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), self._layout)
-        return self._encoding.reformat(
-            frame, format="yuv420p", dst_colorspace=self.matrix, dst_color_range=self.range, threads=1
-        )
+        frame = _av().VideoFrame(image.shape[1], image.shape[0], "yuv420p")
+        frame.colorspace, frame.color_range = self.matrix, self.range
+        yuv.fill_planes(_planes(frame, "u1"), image, self.matrix, self.range == _FULL)
+        return frame
 
 
 def read_frames(path: Path) -> Iterator[tuple[Image, float]]:
@@ -112,6 +123,8 @@ def _add_video(output: Any, video: Any, first: Any, converter: _Converter) -> An
     codec.colorspace, codec.color_range = converter.matrix, converter.range
     codec.color_primaries, codec.color_trc = video.color_primaries, video.color_trc
     codec.sample_aspect_ratio = video.sample_aspect_ratio or Fraction(1)
+    if timecode := video.metadata.get("timecode"):
+        stream.metadata["timecode"] = timecode
     if turn := first.side_data.get("DISPLAYMATRIX"):
         stream.set_display_matrix(np.frombuffer(turn, np.int32).tolist())
     return stream

@@ -12,6 +12,7 @@ from uwbench.tensors import box_blur, from_batch, local_slope, resize, to_batch
 from uwbench.weights import Arrays, Checkpoint, Option
 
 _LARGEST_SIDE = 1024
+_MARGIN = 5
 
 
 def build_network(method: Method, options: dict[str, Option]) -> nn.Module:
@@ -63,8 +64,18 @@ class Rescaled(nn.Module):
         small = self.reduce(images)
         output = self.network(small).clamp(0, 1)
         gain = box_blur(1 + local_slope(small, output - small, 2, 1e-4), 2).clamp(0, 6)
-        size = images.shape[2:]
-        return torch.addcmul(resize(output - gain * small, size), resize(gain, size), images)
+        return torch.addcmul(_enlarge(output - gain * small, images), _enlarge(gain, images), images)
+
+
+def _enlarge(values: Tensor, like: Tensor) -> Tensor:
+    """A network's padding discolours its outermost pixels. Enlarged they would be a frame, so inner ones stand in."""
+    for axis in (2, 3):
+        length = values.shape[axis]
+        margin = torch.sym_min(_MARGIN, torch.sym_max(0, like.shape[axis] - length))
+        places = torch.arange(length, device=values.device)
+        inner = torch.minimum(torch.maximum(places, 0 * places + margin), 0 * places + (length - 1 - margin))
+        values = values.index_select(axis, inner)
+    return resize(values, like.shape[2:])
 
 
 @torch.no_grad()

@@ -1,12 +1,15 @@
 """Metrics. A module here that declares a `Metric` appears in the CLI, the demo and the leaderboard."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from uwbench.catalog import Catalog
 from uwbench.errors import InputError
-from uwbench.pixels import Image, check_image, size_of
+from uwbench.pixels import Image, check_image, check_same_size, size_of
+
+METRIC_NAME = r"^[A-Za-z][A-Za-z0-9:._+-]{0,63}$"
 
 
 class UndefinedError(InputError):
@@ -18,7 +21,7 @@ class Metric:
     """`compute(image, reference)` if `paired`, else `compute(image)`, on uint8 or uint16 pixels.
 
     `standard` metrics are computed when none are named. A leaderboard ranks only by paired ones: noise scores well
-    on the others.
+    on the others. `extra` is the optional install that it needs.
     """
 
     name: str
@@ -29,6 +32,7 @@ class Metric:
     least_side: int = 1
     decimals: int = 3
     standard: bool = False
+    extra: str = ""
 
     def measure(self, image: Image, reference: Image | None) -> float:
         if self.paired and reference is None:
@@ -64,14 +68,16 @@ def _find(name: str | Metric) -> Metric:
         from uwbench.metrics._pyiqa import describe
 
         return describe(name)
+    if isinstance(name, Metric) and not re.fullmatch(METRIC_NAME, name.name):
+        raise InputError(f"The metric name {name.name!r} must be up to 64 letters, digits and : . _ + -")
+    if isinstance(name, Metric) and METRICS.get(name.name) not in (None, name):
+        raise InputError(f"One name is one formula, and {name.name} is taken; give your metric another")
     return METRICS.find(name)
 
 
 def score(image: Image, reference: Image | None = None, metrics: Choice = None) -> dict[str, float]:
     """Score an image, against a reference if there is one. The reference is never resized."""
     image = check_image(image)
-    if reference is not None:
-        reference = check_image(reference, "The reference")
-        if reference.shape != image.shape:
-            raise InputError(f"The image is {size_of(image)}, but its reference is {size_of(reference)}")
+    reference = None if reference is None else check_image(reference, "The reference")
+    check_same_size(image, reference, "The image")
     return {metric.name: metric.measure(image, reference) for metric in find_metrics(metrics, reference is not None)}

@@ -20,9 +20,12 @@ def _model(name: str, weights: str | None) -> Any:
         with redirect_stdout(sys.stderr):
             return pyiqa.create_metric(name, device="cpu", **({"pretrained_model_path": weights} if weights else {}))
     except Exception as error:  # Each metric fetches and loads its weights in its own way.
+        if weights:
+            raise InputError(f"{weights} does not hold the parameters of {name} ({first_line(error)})") from error
         raise MissingError(
             f"pyiqa could not load the weights of {name} ({first_line(error)}). It fetches them "
             "from huggingface.co/chaofengc/IQA-PyTorch-Weights; offline, put them in ~/.cache/torch/hub/pyiqa"
+            + (", or name the .mat file in UWBENCH_NIQE" if name == "niqe" else "")
         ) from error
 
 

@@ -5,4 +5,6 @@ from functools import partial
 from uwbench.metrics import Metric
 from uwbench.metrics._pyiqa import run
 
-FSIM = Metric("fsim", "Feature similarity, with colour (iqa extra)", partial(run, "fsim"), True, decimals=4)
+FSIM = Metric(
+    "fsim", "Feature similarity, with colour (iqa extra)", partial(run, "fsim"), True, decimals=4, extra="iqa"
+)

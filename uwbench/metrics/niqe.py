@@ -12,4 +12,6 @@ def niqe(image: Image) -> float:
     return run("niqe", image, weights=os.environ.get("UWBENCH_NIQE"))
 
 
-NIQE = Metric("niqe", "Distance from natural images (iqa extra)", niqe, False, higher_is_better=False, least_side=96)
+NIQE = Metric(
+    "niqe", "Distance from natural images (iqa extra)", niqe, False, higher_is_better=False, least_side=96, extra="iqa"
+)

@@ -5,4 +5,4 @@ from functools import partial
 from uwbench.metrics import Metric
 from uwbench.metrics._pyiqa import run
 
-VIF = Metric("vif", "Visual information fidelity (iqa extra)", partial(run, "vif"), True, least_side=72)
+VIF = Metric("vif", "Visual information fidelity (iqa extra)", partial(run, "vif"), True, least_side=72, extra="iqa")

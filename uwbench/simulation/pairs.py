@@ -4,8 +4,9 @@ import csv
 import io
 import itertools
 import json
+import logging
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from uwbench.simulation.selection import SCREEN_SIDE, Selector, edge_map, fit_se
 from uwbench.tensors import from_batch, resize, to_batch
 from uwbench.threads import map_ahead
 
+log = logging.getLogger(__name__)
 _TRIES_A_PHOTO = 8
 _FAILURES_IN_A_ROW = 24
 _SHEET_COLUMNS = 8
@@ -51,12 +53,23 @@ class _Photos:
     depth: Path | None
     depth_model: str | None
     maps: dict[str, Path]
+    count: int
+    unreadable: set[Path] = field(default_factory=set)
 
     def name(self, path: Path) -> str:
         return name_in(self.source if self.source.is_dir() else path.parent, path)
 
-    def load(self, path: Path, seed: tuple[int, ...]) -> tuple[Image, Tensor]:
-        image, depth_file = read_image(path), self.depth
+    def load(self, path: Path, seed: tuple[int, ...]) -> tuple[Image, Tensor] | None:
+        """None for a photo that cannot be read, which is named once and passed over."""
+        try:
+            image, depth_file = read_image(path), self.depth
+        except InputError as error:
+            if len(self.unreadable | {path}) == self.count:
+                raise
+            if path not in self.unreadable:
+                self.unreadable.add(path)
+                log.warning(f"{error}; it is passed over")
+            return None
         if self.maps and (depth_file := self.maps.get(fold(self.name(path)))) is None:
             raise InputError(f"{self.depth} has no depth map for {path.name}")
         small = shrink(image, self.size)
@@ -139,17 +152,18 @@ def write_pairs(
     paths = [paths[index] for index in generator(seed, 4).permutation(len(paths))]
     count = count or len(paths)
     maps = index_photos(depth, PHOTOS | {".npy"}) if depth and depth.is_dir() else {}
-    photos = _Photos(source, size, depth, depth_model, maps)
+    photos = _Photos(source, size, depth, depth_model, maps, len(paths))
     selector = Selector.aimed(like, ranges or {}, max_nmad)
     if like:
-        some = [photos.load(path, (seed, 5)) for path in paths[:32]]
+        some = list(itertools.islice(filter(None, (photos.load(path, (seed, 5)) for path in paths)), 32))
         thumbnails = torch.cat([to_batch(resize_square(image, SCREEN_SIDE)) for image, _ in some])
         depths = torch.cat([resize(found, (SCREEN_SIDE, SCREEN_SIDE)) for _, found in some])
         selector = fit_selector(selector, thumbnails, depths, generator(seed, 6))
 
     def attempt(number: int) -> tuple[_Pair | None, int]:
         path = paths[number % len(paths)]
-        return _select(photos.name(path), *photos.load(path, (seed, 7, number)), selector, generator(seed, 8, number))
+        loaded = photos.load(path, (seed, 7, number))
+        return _select(photos.name(path), *loaded, selector, generator(seed, 8, number)) if loaded else (None, 0)
 
     table: list[list[object]] = []
     shown: list[Image] = []
@@ -160,7 +174,7 @@ def write_pairs(
     ):
         while len(table) < count:
             found, tried = next(attempts)
-            draws, failures = draws + tried, 0 if found else failures + 1
+            draws, failures = draws + tried, 0 if found else failures + bool(tried)
             if failures == _FAILURES_IN_A_ROW:
                 raise selector.refusal()
             if found:

@@ -138,7 +138,7 @@ class Selector:
         goal = "match the colour of the target photos and " if self.site else ""
         return InputError(
             f"No simulated water could {goal}keep enough detail (NMAD at most {self.max_nmad:g}); "
-            "check the photos, or raise --max-nmad"
+            "check the photos, or run `uwbench simulate` with a higher --max-nmad"
         )
 
 

@@ -5,8 +5,6 @@ from math import inf
 
 from uwbench.simulation.knobs import check_knobs, knob
 
-JERLOV_TYPES = ("I", "II", "III", "1C", "3C", "5C", "7C", "9C")
-
 # Diffuse attenuation Kd per metre, from N. G. Jerlov, Marine Optics (1976), Table XXVII, as interpolated by the
 # `jerlov` package 0.22. For each type: red, green, blue (620, 540, 450 nm), each at -10, 0 and +10 nm.
 JERLOV_KD = (
@@ -25,7 +23,8 @@ JERLOV_KD = (
 class Water:
     """The parameters of equations 10 and 11, and the backscatter ratio.
 
-    `jerlov` runs through `JERLOV_TYPES` from 0 (I, clear ocean) to 7 (9C, turbid coast); fractions blend neighbours.
+    `jerlov` runs from 0 (clear ocean) to 7 (turbid coast) through the types I, II, III, 1C, 3C, 5C, 7C and 9C;
+    fractions blend neighbours.
     The scene lies between `distance` and `distance + span` metres from the camera.
     """
 

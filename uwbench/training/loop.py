@@ -1,5 +1,6 @@
 """The training loop."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -28,6 +29,7 @@ from uwbench.training.state import STATE, State
 from uwbench.training.validation import validation_pairs
 from uwbench.weights import CARD, CONFIG, WEIGHTS, Checkpoint, Config, read_config
 
+log = logging.getLogger(__name__)
 _CHECK_EVERY = 20  # Reading a value back stalls a GPU, so the loss is looked at only this often, and before a save.
 
 
@@ -39,12 +41,7 @@ def train(
     `changes` are fields of `Settings`. Under `torchrun`, every process adds a batch of its own to each step.
     """
     method, folder, data = METHODS.find(method), Path(output), data_folder(data)
-    resuming = (folder / WEIGHTS).exists() or (folder / STATE).exists()
-    if resuming and not (resume and (folder / STATE).exists()):
-        advice = f"it has no {STATE} to go on from, so use --init" if resume else "pass --resume"
-        raise OutputError(f"{folder} already holds a checkpoint: {advice}, or choose another folder")
-    if not resuming and (folder / CARD).exists() and not (folder / CONFIG).exists():
-        raise OutputError(f"The model card would replace {folder / CARD}; choose another folder")
+    resuming = _has_run(folder, resume)
     start = _starting_point(method, changes.get("init"))
     defaults: dict[str, Any] = {"options": start.config.options, "size": start.config.size} if start else {}
     defaults |= {"steps": read_config(folder).training["steps"]} if resuming else {}
@@ -62,12 +59,33 @@ def train(
         if resuming:
             _check_same_run(read_config(folder), config)
             state.restore(folder)
+            if state.step > settings.steps:
+                raise InputError(f"{folder} has already run {state.step} steps, which is more than {settings.steps}")
         scenes = select_scenes(training[CLEAR], settings, device) if "simulated" in settings.mix else None
         feed = Feed(training, scenes, settings, device)
         pairs = validation_pairs(Feed(held, scenes, settings, device))
         with closing(Recorder(method, folder, config, pairs, device)) if rank == 0 else nullcontext() as recorder:
+            if recorder and start and not resuming:
+                recorder.score(start, 0)
             _run(method, state, feed, rank, device, recorder)
         return recorder.scores if recorder else {}
+
+
+def _has_run(folder: Path, resume: bool) -> bool:
+    """Whether `folder` holds a run to go on with. Nothing else in it may be replaced."""
+    if resume and (folder / STATE).exists():
+        return True
+    if (folder / WEIGHTS).exists() or (folder / STATE).exists():
+        advice = f"it has no {STATE} to go on from, so use --init" if resume else "pass --resume"
+        raise OutputError(f"{folder} already holds a checkpoint: {advice}, or choose another folder")
+    if present := [name for name in (CARD, CONFIG) if (folder / name).exists()]:
+        try:
+            read_config(folder)
+        except InputError as error:
+            raise OutputError(f"Training would replace {folder / present[0]}; choose another folder") from error
+    if resume:
+        log.warning(f"{folder} holds no run to resume, so a new one starts")
+    return False
 
 
 def _starting_point(method: Method, init: str | None) -> Checkpoint | None:

@@ -34,7 +34,6 @@ _CLEAR = (
     BSDS_VAL,
     Download("ufo-120", "https://irvlab.cs.umn.edu/resources/ufo-120-dataset", "UFO-120/hr"),
 )
-_REPEATS_A_TEST_IMAGE = {"lsui": {"1013"}}  # A reframed copy of a UIEB test image, which a signature cannot tell.
 _MARGIN = 1.25  # Images are held this much larger than the training size, so that crops keep their detail.
 
 
@@ -54,7 +53,7 @@ Banks = dict[str, list[Picture]]
 def default_mix(mix: Mapping[str, float], data: Path | None) -> dict[str, float]:
     """A recipe's mix, less the sets that are not at hand. A data folder that itself holds pairs replaces them all."""
     if data and paired_folders(data):
-        return {str(data): 1.0}
+        return {str(data.resolve()): 1.0}
     absent = [name for name in mix if name in REAL and not REAL[name].present(data)]
     if absent:
         log.warning(f"Training without {name_some(absent)}: not found in the data folder")
@@ -65,7 +64,7 @@ def default_mix(mix: Mapping[str, float], data: Path | None) -> dict[str, float]
 
 def _pair_files(source: str, data: Path | None) -> dict[tuple[str, str], Files]:
     if source in REAL:
-        barred = {fold(name) for name in read_list(source)} | _REPEATS_A_TEST_IMAGE.get(source, set())
+        barred = {fold(name) for name in read_list(source)}
         files = REAL[source].files(data)
         if left_out := [name for name in files if fold(name) in barred]:
             log.info(f"Left out of {source}, as test images: {name_some(left_out)}")
@@ -105,7 +104,14 @@ def _read_bank(source: str, files: Mapping[tuple[str, str], Files], size: int | 
 
 def read_banks(settings: Settings, data: Path | None) -> Banks:
     """The images of each real source, and the clear photos if the mix makes pairs from them."""
+    for folders in (settings.clear, [Path(source) for source in settings.mix]):
+        if len({folder.resolve().name for folder in folders}) < len(folders):
+            raise InputError(
+                f"Folders are known by their names, so these must differ: {name_some(list(map(str, folders)))}"
+            )
     files = {source: _pair_files(source, data) for source in settings.mix if source not in MADE}
+    if "simulated" not in settings.mix and (settings.like or (settings.clear and files)):
+        raise InputError("--like and --clear shape simulated pairs, and the mix has none; add simulated to --mix")
     if "simulated" in settings.mix or not files:
         files[CLEAR] = _clear_files(settings.clear, data, alone=not files)
     return {source: _read_bank(source, found, settings.size) for source, found in files.items()}

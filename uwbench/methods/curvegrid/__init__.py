@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 THUMBNAIL = 128
 """The side of the square that the network reads. A picture is sampled at four times this, then averaged down."""
+LEVELS = 256
+"""The bins of its histograms, and the knots of a curve."""
 
 
 # Both halves are imported on use: the CPU path then starts without PyTorch, and training without ONNX Runtime.

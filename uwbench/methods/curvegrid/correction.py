@@ -10,10 +10,10 @@ import numpy as np
 
 from uwbench.errors import InputError
 from uwbench.files import PathLike, read_file, write_file
+from uwbench.methods.curvegrid import LEVELS
 from uwbench.pixels import Floats, Image, check_image, peak
 
 FORMAT = 1
-KNOTS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +30,14 @@ class Correction:
     sharpen: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.curves.shape != (3, KNOTS) or self.grid.shape[2:] != (3, 4) or self.grid.size == 0:
-            raise InputError(f"A correction needs 3 x {KNOTS} curves and a rows x columns x 3 x 4 grid")
+        if self.curves.shape != (3, LEVELS) or self.grid.shape[2:] != (3, 4) or self.grid.size == 0:
+            raise InputError(f"A correction needs 3 x {LEVELS} curves and a rows x columns x 3 x 4 grid")
         if not all(np.isfinite(part).all() for part in (self.curves, self.grid, self.sharpen)):
             raise InputError("A correction cannot hold NaN or infinite values")
 
     @classmethod
     def identity(cls) -> "Correction":
-        return cls(np.tile(np.linspace(0, 1, KNOTS), (3, 1)), np.eye(3, 4)[None, None])
+        return cls(np.tile(np.linspace(0, 1, LEVELS), (3, 1)), np.eye(3, 4)[None, None])
 
     def apply(self, image: Image) -> Image:
         from uwbench.methods.curvegrid.kernel import correct
@@ -47,7 +47,7 @@ class Correction:
 
     def map_levels(self, levels: Floats) -> Floats:
         """Each curve's values at the same n levels, or at 3 x n levels of its own."""
-        knots, levels = np.linspace(0, 1, KNOTS), np.broadcast_to(levels, (3, levels.shape[-1]))
+        knots, levels = np.linspace(0, 1, LEVELS), np.broadcast_to(levels, (3, levels.shape[-1]))
         return np.stack([np.interp(own, knots, curve) for own, curve in zip(levels, self.curves, strict=True)])
 
     def blend(self, other: "Correction", weight: float = 0.5) -> "Correction":
@@ -83,6 +83,8 @@ class Correction:
 
     @classmethod
     def load(cls, path: PathLike) -> "Correction":
+        if Path(path).is_dir() or Path(path).suffix.lower() == ".cube":
+            raise InputError(f"{path} is not a saved correction; `uwbench fit PHOTOS -o look.json` makes one")
         content = read_file(Path(path))
         try:
             stored = json.loads(content)

@@ -1,4 +1,4 @@
-"""`network.apply_correction` for integer pixels on the CPU, fused into one pass. It holds no model logic.
+"""`summarise` and `apply_correction` for integer pixels on the CPU, each fused into one pass, with no model logic.
 
 Each row is looked up into planar floats once; the arithmetic then runs on vectors, and only three rows are kept.
 Bands of rows go to plain threads: Numba's own thread pools are unsafe either across threads or across a fork.
@@ -9,44 +9,43 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import cv2
 import numpy as np
-from numba import njit
 
+from uwbench.jit import compiled, u
+from uwbench.methods.curvegrid import LEVELS, THUMBNAIL
 from uwbench.pixels import LUMA, Floats, Image, peak
 from uwbench.threads import thread_count
 
 _PIXELS_A_THREAD = 100_000
 _VECTOR = 32
 _RED, _GREEN, _BLUE = map(np.float32, LUMA)
-# No reordering or fusing of arithmetic, so that fresh and cached code give the same last bit.
-_compiled = njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
-_u = np.uint64  # An unsigned index needs no check for wrapping round, which would keep a loop from vectorising.
 
 
-@_compiled
+@compiled
 def _look_up(row: Image, tables: Floats, planes: Floats) -> None:
     """One row through the curves, into planes of red, green, blue and luma. Luma gains a border pixel each side."""
-    width = _u(len(row) // 3)
+    width = u(len(row) // 3)
     red, green, blue, grey = planes[0], planes[1], planes[2], planes[3]
     for x in range(width):
-        red[x] = tables[0, row[_u(3) * x]]
-        green[x] = tables[1, row[_u(3) * x + _u(1)]]
-        blue[x] = tables[2, row[_u(3) * x + _u(2)]]
+        red[x] = tables[0, row[u(3) * x]]
+        green[x] = tables[1, row[u(3) * x + u(1)]]
+        blue[x] = tables[2, row[u(3) * x + u(2)]]
     for x in range(width):
-        grey[x + _u(1)] = _RED * red[x] + _GREEN * green[x] + _BLUE * blue[x]
-    grey[0], grey[width + _u(1)] = grey[1], grey[width]
+        grey[x + u(1)] = _RED * red[x] + _GREEN * green[x] + _BLUE * blue[x]
+    grey[0], grey[width + u(1)] = grey[1], grey[width]
 
 
-@_compiled
+@compiled
 def _find_detail(above: Floats, grey: Floats, below: Floats, amount: float, columns: Floats, detail: Floats) -> None:
-    for x in range(_u(len(columns))):
+    for x in range(u(len(columns))):
         columns[x] = above[x] + grey[x] + grey[x] + below[x]
     middle, right, centre = columns[1:], columns[2:], grey[1:]
-    for x in range(_u(len(detail))):
+    for x in range(u(len(detail))):
         detail[x] = amount * (centre[x] - (columns[x] + middle[x] + middle[x] + right[x]) * np.float32(1 / 16))
 
 
-@_compiled
+@compiled
 def _mix(planes: Floats, line: Floats, across: Floats, edges: Floats, mixed: Floats) -> None:
     """One row through its matrices, whose coefficients change linearly between two columns of the grid.
 
@@ -54,8 +53,8 @@ def _mix(planes: Floats, line: Floats, across: Floats, edges: Floats, mixed: Flo
     run overwrites the excess, and the last spills into padding.
     """
     for column in range(len(line)):
-        start, after = _u(edges[column]), min(column + 1, len(line) - 1)
-        count = _u((edges[column + 1] - edges[column] + _VECTOR - 1) // _VECTOR * _VECTOR)
+        start, after = u(edges[column]), min(column + 1, len(line) - 1)
+        count = u((edges[column + 1] - edges[column] + _VECTOR - 1) // _VECTOR * _VECTOR)
         for c in range(3):
             r, g, b, k = line[column, c, 0], line[column, c, 1], line[column, c, 2], line[column, c, 3]
             dr, dg = line[after, c, 0] - r, line[after, c, 1] - g
@@ -65,17 +64,17 @@ def _mix(planes: Floats, line: Floats, across: Floats, edges: Floats, mixed: Flo
                 mixed[c, x] = r * red + g * green + b * blue + k + across[x] * (dr * red + dg * green + db * blue + dk)
 
 
-@_compiled
+@compiled
 def _store(mixed: Floats, detail: Floats, white: np.float32, row: Image) -> None:
     black = np.float32(0)
-    for x in range(_u(len(detail))):
+    for x in range(u(len(detail))):
         extra = detail[x] + np.float32(0.5)
-        row[_u(3) * x] = np.int32(min(max(mixed[0, x] + extra, black), white))
-        row[_u(3) * x + _u(1)] = np.int32(min(max(mixed[1, x] + extra, black), white))
-        row[_u(3) * x + _u(2)] = np.int32(min(max(mixed[2, x] + extra, black), white))
+        row[u(3) * x] = np.int32(min(max(mixed[0, x] + extra, black), white))
+        row[u(3) * x + u(1)] = np.int32(min(max(mixed[1, x] + extra, black), white))
+        row[u(3) * x + u(2)] = np.int32(min(max(mixed[2, x] + extra, black), white))
 
 
-@_compiled
+@compiled
 def _correct_rows(
     image: Image,
     tables: Floats,
@@ -101,10 +100,32 @@ def _correct_rows(
         _find_detail(ring[(y - 1) % 3, 3], planes[3], ring[(y + 1) % 3, 3], sharpen, sums, detail)
         place = max((y + 0.5) * rows / height - 0.5, 0.0)
         upper, lower, down = cells[int(place)], cells[min(int(place) + 1, rows - 1)], np.float32(place % 1)
-        for index in range(_u(len(flat))):
+        for index in range(u(len(flat))):
             flat[index] = upper[index] + down * (lower[index] - upper[index])
         _mix(planes, line, across, edges, mixed)
         _store(mixed, detail, np.float32(tables.shape[1] - 1), output[y])
+
+
+@compiled
+def _average_and_count(sampled: Image, white: float, small: Floats, counts: Floats) -> None:
+    columns, scale = np.empty(sampled.shape[1], np.int32), np.float32(1 / (16 * white))
+    for y in range(THUMBNAIL):
+        for x in range(u(len(columns))):
+            columns[x] = sampled[4 * y, x] + sampled[4 * y + 1, x] + sampled[4 * y + 2, x] + sampled[4 * y + 3, x]
+        for x in range(THUMBNAIL):
+            for c in range(3):
+                at = u(12 * x + c)
+                mean = np.float32(columns[at] + columns[at + u(3)] + columns[at + u(6)] + columns[at + u(9)]) * scale
+                small[c, y, x] = mean
+                counts[c, u(np.int32(mean * np.float32(LEVELS - 1) + np.float32(0.5)))] += 1
+
+
+def summarise(image: Image) -> tuple[Floats, Floats]:
+    """The planar thumbnail, and its histograms."""
+    small, counts = np.empty((3, THUMBNAIL, THUMBNAIL), np.float32), np.zeros((3, LEVELS), np.int32)
+    sampled = cv2.resize(image, (4 * THUMBNAIL, 4 * THUMBNAIL))
+    _average_and_count(sampled.reshape(len(sampled), -1), peak(image), small, counts)
+    return small, counts.astype(np.float32)
 
 
 @cache

@@ -3,21 +3,16 @@
 `predictor.onnx` is generated from `network.py` by `make graph`. It holds no weights: a checkpoint supplies them.
 """
 
-import os
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from uwbench.errors import InputError
-from uwbench.methods.curvegrid import THUMBNAIL
+from uwbench.files import write_file
+from uwbench.methods._onnx import onnxruntime, trace
 from uwbench.methods.curvegrid.correction import Correction
-from uwbench.pixels import Image, peak
+from uwbench.pixels import Image
 from uwbench.weights import Checkpoint
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
 
 GRAPH = Path(__file__).with_name("predictor.onnx")
 
@@ -38,7 +33,27 @@ class Predictor:
             raise InputError(f"The weights in {checkpoint.folder} do not fit curvegrid") from error
 
     def __call__(self, image: Image) -> Correction:
-        sampled = cv2.resize(image, (4 * THUMBNAIL, 4 * THUMBNAIL))
-        small = cv2.resize(sampled.astype(np.float32), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
-        curves, grid, sharpen = self._session.run(None, {"small": small.transpose(2, 0, 1)[None] / peak(image)})
+        from uwbench.methods.curvegrid.kernel import summarise
+
+        small, counts = summarise(image)
+        curves, grid, sharpen = self._session.run(None, {"small": small[None], "counts": counts[None]})
         return Correction(curves[0], grid[0].transpose(1, 2, 0).reshape(*grid.shape[2:], 3, 4), float(sharpen[0]))
+
+
+def write_graph() -> None:
+    """Generate `predictor.onnx` again, after a change to the network."""
+    import torch
+
+    from uwbench.methods.curvegrid.network import CurveGrid
+    from uwbench.methods.curvegrid.view import summarise
+
+    network = CurveGrid()
+    network.forward = network.predict  # type: ignore
+    model = trace(network, *summarise(torch.zeros(1, 3, 1, 1)), input_names=["small", "counts"], optimize=False)
+    del model.graph.value_info[:]
+    for weights in model.graph.initializer:
+        if weights.name in network.state_dict():
+            weights.ClearField("raw_data")
+            weights.data_location = weights.EXTERNAL
+            weights.external_data.add(key="location", value="model.safetensors")
+    write_file(GRAPH, model.SerializeToString())

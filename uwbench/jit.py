@@ -1,0 +1,10 @@
+"""How the pixel loops are compiled."""
+
+import numpy as np
+from numba import njit
+
+compiled = njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
+"""Arithmetic is neither reordered nor fused, so that fresh and cached code give the same last bit."""
+
+u = np.uint64
+"""An unsigned index needs no check for wrapping round, which would keep a loop from vectorising."""
