@@ -49,8 +49,10 @@ class Smoother:
 
 
 def _coarse(correction: Correction) -> Correction:
-    cells = correction.grid.reshape(*correction.grid.shape[:2], 12)
-    return replace(correction, grid=cv2.GaussianBlur(cells, (0, 0), _GRID_BLUR).reshape(correction.grid.shape))
+    """Blurred, the grid needs only half as many cells a side, which are quicker to apply."""
+    blurred = cv2.GaussianBlur(correction.grid.reshape(*correction.grid.shape[:2], 12), (0, 0), _GRID_BLUR)
+    cells = cv2.resize(blurred, None, fx=0.5, fy=0.5)
+    return replace(correction, grid=cells.reshape(*cells.shape[:2], 3, 4))
 
 
 def write_clip(source: Path, target: Path, enhancer: Enhancer, strength: float, progress: bool = False) -> None:

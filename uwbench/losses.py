@@ -39,8 +39,8 @@ def hsv_loss(output: Tensor, target: Tensor) -> Tensor:
 
 
 def log_mse_loss(output: Tensor, target: Tensor) -> Tensor:
-    """The mean over pictures of log MSE, which is what mean PSNR rewards. It levels off near 35 dB."""
-    return torch.log(((output - target) ** 2).mean((1, 2, 3)) + 3e-4).mean()
+    """The mean over pictures of log MSE, which is what mean PSNR rewards. It levels off near 40 dB."""
+    return torch.log(((output - target) ** 2).mean((1, 2, 3)) + 1e-4).mean()
 
 
 def red_loss(output: Tensor, target: Tensor) -> Tensor:

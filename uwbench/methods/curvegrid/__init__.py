@@ -39,12 +39,13 @@ CURVEGRID = Method(
     sees_targets=True,
     predictor=_predictor,
     recipe=Recipe(
-        losses={"log-mse": 0.05, "ssim": 0.5, "red": 2},
-        mix={"uieb": 0.63, "lsui": 0.22, "simulated": 0.015, "kept": 0.02, "lamps": 0.1, "open-water": 0.015},
-        steps=1500,
+        losses={"log-mse": 0.05, "ssim": 0.5, "red": 0.5},
+        mix={"uieb": 0.75, "lsui": 0.1, "simulated": 0.015, "kept": 0.02, "lamps": 0.1, "open-water": 0.015},
+        steps=800,
         batch=16,
         learning_rate=2e-3,
         weight_decay=1.5,
-        crop=0.8,
+        crop=0.85,
+        jitter=0.4,
     ),
 )

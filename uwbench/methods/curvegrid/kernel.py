@@ -17,7 +17,7 @@ from uwbench.methods.curvegrid import LEVELS, THUMBNAIL
 from uwbench.pixels import LUMA, Floats, Image, peak
 from uwbench.threads import thread_count
 
-_PIXELS_A_THREAD = 100_000
+_PIXELS_A_BAND = 250_000
 _VECTOR = 32
 _RED, _GREEN, _BLUE = map(np.float32, LUMA)
 
@@ -149,10 +149,16 @@ def correct(image: Image, tables: Floats, grid: Floats, sharpen: float) -> Image
         np.searchsorted(place, np.arange(grid.shape[1] + 1)),
         output.reshape(height, -1),
     )
-    bands = min(thread_count(), height, 1 + height * width // _PIXELS_A_THREAD)
-    cuts = [height * band // bands for band in range(bands + 1)]
-    others = [_pool(os.getpid()).submit(_correct_rows, *arguments, *cuts[band : band + 2]) for band in range(1, bands)]
-    _correct_rows(*arguments, *cuts[:2])
-    for other in others:
-        other.result()
+    count = min(height, 1 + height * width // _PIXELS_A_BAND)
+    bands = iter([(height * band // count, height * (band + 1) // count) for band in range(count)])
+
+    def work() -> None:
+        for band in bands:  # Each thread takes the next one, so a thread that starts late holds nobody up.
+            _correct_rows(*arguments, *band)
+
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(thread_count(), count) - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
     return output

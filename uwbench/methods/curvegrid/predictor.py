@@ -12,7 +12,7 @@ from uwbench.files import write_file
 from uwbench.methods._onnx import onnxruntime, trace
 from uwbench.methods.curvegrid.correction import Correction
 from uwbench.pixels import Image
-from uwbench.weights import Checkpoint
+from uwbench.weights import WEIGHTS, Checkpoint
 
 GRAPH = Path(__file__).with_name("predictor.onnx")
 
@@ -42,7 +42,9 @@ class Predictor:
 
 def write_graph() -> None:
     """Generate `predictor.onnx` again, after a change to the network."""
+    import onnx
     import torch
+    from onnxscript.optimizer import optimize
 
     from uwbench.methods.curvegrid.network import CurveGrid
     from uwbench.methods.curvegrid.view import summarise
@@ -50,10 +52,17 @@ def write_graph() -> None:
     network = CurveGrid()
     network.forward = network.predict  # type: ignore
     model = trace(network, *summarise(torch.zeros(1, 3, 1, 1)), input_names=["small", "counts"], optimize=False)
-    del model.graph.value_info[:]
-    for weights in model.graph.initializer:
-        if weights.name in network.state_dict():
-            weights.ClearField("raw_data")
-            weights.data_location = weights.EXTERNAL
-            weights.external_data.add(key="location", value="model.safetensors")
+    # The weights pass for inputs while the graph is simplified, so that none is folded into a constant.
+    weights = [tensor for tensor in model.graph.initializer if tensor.name in network.state_dict()]
+    for tensor in weights:
+        model.graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+        model.graph.initializer.remove(tensor)
+        tensor.ClearField("raw_data")
+        tensor.data_location = tensor.EXTERNAL
+        tensor.external_data.add(key="location", value=WEIGHTS)
+    model = optimize(model)
+    del model.graph.input[2:], model.graph.value_info[:]
+    for node in model.graph.node:
+        del node.metadata_props[:]
+    model.graph.initializer.extend(weights)
     write_file(GRAPH, model.SerializeToString())
