@@ -1,7 +1,6 @@
 """Enhancing a clip, with a correction that changes smoothly from frame to frame."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -49,10 +48,10 @@ class Smoother:
 
 
 def _coarse(correction: Correction) -> Correction:
-    """Blurred, the grid needs only half as many cells a side, which are quicker to apply."""
+    """The grid blurred, and so with half the cells a side; and no sharpening, which would bring out codec noise."""
     blurred = cv2.GaussianBlur(correction.grid.reshape(*correction.grid.shape[:2], 12), (0, 0), _GRID_BLUR)
     cells = cv2.resize(blurred, None, fx=0.5, fy=0.5)
-    return replace(correction, grid=cells.reshape(*cells.shape[:2], 3, 4))
+    return Correction(correction.curves, cells.reshape(*cells.shape[:2], 3, 4))
 
 
 def write_clip(source: Path, target: Path, enhancer: Enhancer, strength: float, progress: bool = False) -> None:

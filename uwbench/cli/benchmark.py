@@ -129,16 +129,16 @@ def leaderboard(
 @click.argument("methods", metavar="[METHOD]...", nargs=-1)
 @_results
 @options.device
-@click.option(
-    "--workflows", is_flag=True, help="Time files, folders, clips, metrics and training against their yardsticks."
-)
+@click.option("--workflows", is_flag=True, help="Time whole jobs; the names are then of files, scores, training, demo.")
 @click.option("--clip", type=options.PATH, help="A clip to time with --workflows.")
 def speed(methods: tuple[str, ...], output: Path, device: str | None, workflows: bool, clip: Path | None) -> None:
     """Time methods (by default all) at three sizes."""
     if workflows:
-        from uwbench.workflows import time_workflows
+        from uwbench.workflows import GROUPS, time_workflows
 
-        for line in time_workflows(clip):
+        if unknown := set(methods) - GROUPS.keys():
+            raise click.ClickException(f"There are no jobs named {min(unknown)}; choose from {', '.join(GROUPS)}")
+        for line in time_workflows(list(methods or GROUPS), clip):
             click.echo(line)
         return
     from uwbench.benchmark.plot import draw_quality_against_time

@@ -24,16 +24,21 @@ _RED, _GREEN, _BLUE = map(np.float32, LUMA)
 
 @compiled
 def _look_up(row: Image, tables: Floats, planes: Floats) -> None:
-    """One row through the curves, into planes of red, green, blue and luma. Luma gains a border pixel each side."""
-    width = u(len(row) // 3)
-    red, green, blue, grey = planes[0], planes[1], planes[2], planes[3]
-    for x in range(width):
+    """One row through the curves, into planes of red, green and blue."""
+    red, green, blue = planes[0], planes[1], planes[2]
+    for x in range(u(len(row) // 3)):
         red[x] = tables[0, row[u(3) * x]]
         green[x] = tables[1, row[u(3) * x + u(1)]]
         blue[x] = tables[2, row[u(3) * x + u(2)]]
-    for x in range(width):
+
+
+@compiled
+def _add_luma(planes: Floats, width: int) -> None:
+    """As a fourth plane, with a border pixel each side."""
+    red, green, blue, grey = planes[0], planes[1], planes[2], planes[3]
+    for x in range(u(width)):
         grey[x + u(1)] = _RED * red[x] + _GREEN * green[x] + _BLUE * blue[x]
-    grey[0], grey[width + u(1)] = grey[1], grey[width]
+    grey[0], grey[width + 1] = grey[1], grey[width]
 
 
 @compiled
@@ -91,13 +96,16 @@ def _correct_rows(
     ring, mixed = np.zeros((3, 4, width + _VECTOR), np.float32), np.zeros((3, width + _VECTOR), np.float32)
     line, cells = np.empty((columns, 3, 4), np.float32), grid.reshape(rows, -1)
     flat, sums = line.reshape(-1), np.empty(width + 2, np.float32)
-    detail = np.empty(width, np.float32)
+    detail = np.zeros(width, np.float32)
     for y in range(first - 2, last):
         _look_up(image[min(max(y + 1, 0), height - 1)], tables, ring[(y + 1) % 3])
+        if sharpen:
+            _add_luma(ring[(y + 1) % 3], width)
         if y < first:
             continue
         planes = ring[y % 3]
-        _find_detail(ring[(y - 1) % 3, 3], planes[3], ring[(y + 1) % 3, 3], sharpen, sums, detail)
+        if sharpen:
+            _find_detail(ring[(y - 1) % 3, 3], planes[3], ring[(y + 1) % 3, 3], sharpen, sums, detail)
         place = max((y + 0.5) * rows / height - 0.5, 0.0)
         upper, lower, down = cells[int(place)], cells[min(int(place) + 1, rows - 1)], np.float32(place % 1)
         for index in range(u(len(flat))):
@@ -153,8 +161,8 @@ def correct(image: Image, tables: Floats, grid: Floats, sharpen: float) -> Image
     bands = iter([(height * band // count, height * (band + 1) // count) for band in range(count)])
 
     def work() -> None:
-        for band in bands:  # Each thread takes the next one, so a thread that starts late holds nobody up.
-            _correct_rows(*arguments, *band)
+        for first, last in bands:  # Each thread takes the next, so one that starts late holds nobody up.
+            _correct_rows(*arguments, first, last)
 
     helpers = [_pool(os.getpid()).submit(work) for _ in range(min(thread_count(), count) - 1)]
     work()

@@ -1,0 +1,41 @@
+"""Timing whole jobs, at a usual size and at ten times that, beside the least they could take or the usual tool."""
+
+import statistics
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from timeit import timeit
+
+from uwbench.benchmark.speed import time_call
+from uwbench.workflows import files, scores, training, visits
+from uwbench.workflows.jobs import Call, Job
+
+GROUPS = {"files": files.jobs, "scores": scores.jobs, "training": training.jobs, "demo": visits.jobs}
+_ROUNDS = 7
+
+
+def _side_by_side(ours: Call, theirs: Call) -> list[str]:
+    """The two take turns, after a round to warm up, so that a machine's changing load falls on both."""
+    rounds = [(timeit(ours, number=1), timeit(theirs, number=1)) for _ in range(_ROUNDS + 1)][1:]
+    medians = [f"{1000 * statistics.median(side):,.1f}" for side in zip(*rounds, strict=True)]
+    return [*medians, f"{statistics.median(one / other for one, other in rounds):.2f}"]
+
+
+def _row(job: Job) -> str:
+    def alone(scale: int) -> str:
+        return f"{time_call(job.make(scale), least=3).median:,.1f}"
+
+    ours, theirs, ratio = _side_by_side(job.make(1), job.beside[1]) if job.beside else (alone(1), "", "")
+    cells = [job.name, ours, alone(10) if job.scales else "", job.beside[0] if job.beside else "", theirs, ratio]
+    return f"| {' | '.join(cells)} |"
+
+
+def time_workflows(groups: list[str], clip: Path | None = None) -> Iterator[str]:
+    """The lines of a Markdown table, for some of `GROUPS`. Each time is the median of at least three runs."""
+    yield "| Job | ms | At ten times the size | Beside | ms | Ratio |\n|---|---|---|---|---|---|"
+    with tempfile.TemporaryDirectory() as folder:
+        for group in groups:
+            yield from map(_row, GROUPS[group](Path(folder), clip))
+        if "files" in groups:
+            few, many = (files.peak_memory(Path(folder), count) for count in (1000, 10_000))
+            yield f"\n`uwbench enhance` peaks at {few:.0f} MB on 1,000 frames, and at {many:.0f} MB on 10,000."

@@ -1,0 +1,67 @@
+"""Timed jobs on photos, folders and clips."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from uwbench.batch import enhance_folder
+from uwbench.benchmark.speed import sample_frame
+from uwbench.clips import enhance_clip
+from uwbench.enhancer import load
+from uwbench.looks import fit_look
+from uwbench.media.images import read_photo, write_image, write_photo
+from uwbench.media.video import transcode
+from uwbench.threads import map_ahead
+from uwbench.workflows.jobs import Call, Job, command, command_line, photo
+
+
+def _folder(scratch: Path, count: int, size: tuple[int, int] = (320, 240)) -> Path:
+    folder = scratch / f"{count}-of-{size[0]}"
+    write_image(folder / "0.jpg", sample_frame(*size))
+    for index in range(1, count):
+        (folder / f"{index}.jpg").write_bytes((folder / "0.jpg").read_bytes())
+    return folder
+
+
+def peak_memory(scratch: Path, count: int) -> float:
+    """Megabytes that the command line holds at most while it enhances a folder of small frames."""
+    words = command_line("enhance", _folder(scratch, count), "-o", scratch / f"fresh-{count}")
+    process, most = psutil.Popen(words, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            most = max(most, process.memory_info().rss)
+        time.sleep(0.02)
+    return most / 1e6
+
+
+def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
+    enhancer, large = load(), _folder(scratch, 12, (4000, 3000))
+
+    def enhance(folder: Path) -> Call:
+        return partial(enhance_folder, folder, scratch / "out", enhancer, overwrite=True)
+
+    def copy() -> object:
+        return list(map_ahead(lambda p: write_photo(scratch / "copy" / p.name, read_photo(p)), large.glob("*.jpg")))
+
+    def from_cold(path: Path, method: str) -> Call:
+        return command("enhance", path, "-o", scratch / "one.jpg", "--overwrite", "--method", method)
+
+    def usual_from_cold(method: str, scale: int) -> Call:
+        return from_cold(photo(scratch, scale), method)
+
+    yield Job("`uwbench --help`", lambda _: command("--help"), scales=False)
+    yield Job("`uwbench enhance`, one 12 MP JPEG", lambda _: from_cold(large / "0.jpg", "curvegrid"), scales=False)
+    for method in ("curvegrid", "stretch", "cabanet"):
+        yield Job(f"`uwbench enhance -m {method}`, one 1080p JPEG", partial(usual_from_cold, method))
+    yield Job("Folder of twelve 12 MP JPEGs", lambda _: enhance(large), ("Decode and encode them", copy), False)
+    yield Job("Folder of 1,000 frames at 320x240", lambda scale: enhance(_folder(scratch, 1000 * scale)))
+    yield Job("Fitting a look to 100 such frames", lambda n: partial(fit_look, _folder(scratch, 100 * n), enhancer))
+    if clip:
+        ours = partial(enhance_clip, clip, output := scratch / "clip.mp4", enhancer, overwrite=True)
+        yield Job("The clip", lambda _: ours, ("Decode and encode it", partial(transcode, clip, output, None)), False)
+    yield Job("CurveGrid at 10 MP", lambda scale: partial(enhancer.enhance, sample_frame(4000 * scale, 2500)))

@@ -1,0 +1,48 @@
+"""Timed jobs on simulation and training."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from uwbench.losses import weighted_loss
+from uwbench.methods.unet import UNET, UNet
+from uwbench.simulation.depth import estimate_depth
+from uwbench.simulation.formation import render, simulate
+from uwbench.simulation.sampler import draw_rows, generator
+from uwbench.simulation.selection import Selector
+from uwbench.training.feed import Feed, select_scenes
+from uwbench.training.settings import make_settings
+from uwbench.training.sources import CLEAR, read_banks
+from uwbench.workflows.jobs import Call, Job, command, frame, photo
+
+
+def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
+    rng, cpu, settings = generator(0), torch.device("cpu"), make_settings(UNET, {"steps": 16})
+    banks = read_banks(settings, None)
+    feed = Feed(banks, select_scenes(banks[CLEAR], settings, cpu), settings, cpu)
+    (inputs, clear), network = feed.batch(rng), UNet()
+    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
+
+    def step() -> None:
+        weighted_loss(settings.losses, network(inputs), clear).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+
+    def rendering(scale: int) -> Call:
+        photos = clear.repeat(scale, 1, 1, 1)
+        return lambda: render(photos, estimate_depth(photos, rng), draw_rows(rng, len(photos)))
+
+    def selecting(scale: int) -> Call:
+        photos = clear.repeat(scale, 1, 1, 1)
+        return partial(Selector().screen, photos, estimate_depth(photos, rng), rng)
+
+    def from_cold(scale: int) -> Call:
+        return command("simulate", photo(scratch, scale), "-o", scratch / "murky.jpg", "--overwrite")
+
+    yield Job("Depth and rendering, 8 pairs at 256x256", rendering)
+    yield Job("Selecting scenes for 8 photos", selecting)
+    yield Job("Making 8 pairs", lambda n: partial(feed.make, "simulated", rng, 8 * n), ("A U-Net step on them", step))
+    yield Job("`simulate` at 1080p", lambda scale: partial(simulate, frame(scale)))
+    yield Job("`uwbench simulate`, one 1080p JPEG", from_cold)
