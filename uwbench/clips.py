@@ -15,7 +15,7 @@ from uwbench.methods.curvegrid.correction import Correction
 from uwbench.pixels import Image, to_depth
 
 SETTLING_SECONDS = 1.0
-_PREDICT_EVERY = 0.19  # Seconds. The smoothed correction moves far more slowly than this.
+_PREDICT_EVERY = 0.24  # Seconds. The smoothed correction moves far more slowly than this.
 _GRID_BLUR = 2.0  # Cells. Finer structure belongs to objects, and would trail behind them as they move.
 _STILL_STEP = 0.4  # Grey levels a frame.
 _CUT = 25  # Grey levels by which most of the picture must change at once.
@@ -29,6 +29,7 @@ class Smoother:
         self._glimpse: Image | None = None
         self._current = self._aim = Correction.identity()
         self._time = self._aimed_at = 0.0
+        self._gap = 0.0  # Grey levels between what the current correction and the aim make of the picture.
 
     def __call__(self, frame: Image, time: float) -> Correction:
         glimpse = cv2.resize(to_depth(cv2.resize(frame, (64, 64)), np.uint8), (16, 16), interpolation=cv2.INTER_AREA)
@@ -36,15 +37,18 @@ class Smoother:
         motion = math.inf if self._glimpse is None else float(np.median(cv2.absdiff(glimpse, self._glimpse).max(2)))
         if motion > _CUT or time - self._aimed_at >= _PREDICT_EVERY:
             self._aim, self._aimed_at = _coarse(self._enhancer.predict(frame)), time
-        self._current = self._aim if motion > _CUT else self._step(glimpse, time - self._time, motion)
+            self._current = self._aim if motion > _CUT else self._current
+            self._gap = max(cv2.mean(cv2.absdiff(self._current.apply(glimpse), self._aim.apply(glimpse))))
+        if self._current is not self._aim:
+            self._step(time - self._time, motion)
         self._glimpse, self._time = glimpse, time
         return self._current
 
-    def _step(self, glimpse: Image, seconds: float, motion: float) -> Correction:
+    def _step(self, seconds: float, motion: float) -> None:
         """Move towards the aim, but in a still scene never so fast that the eye would see it."""
-        gap = cv2.absdiff(self._current.apply(glimpse), self._aim.apply(glimpse)).mean((0, 1)).max()
         allowed = _STILL_STEP + max(0, motion - 2)
-        return self._current.blend(self._aim, min(-math.expm1(-seconds / SETTLING_SECONDS), allowed / max(gap, 1)))
+        share = min(-math.expm1(-seconds / SETTLING_SECONDS), allowed / max(self._gap, 1))
+        self._current, self._gap = self._current.blend(self._aim, share), self._gap * (1 - share)
 
 
 def _coarse(correction: Correction) -> Correction:

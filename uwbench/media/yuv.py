@@ -4,6 +4,8 @@ FFmpeg's quick conversion darkens by a level, and its way back takes longer than
 covers its four pixels and is made from their mean, so a frame that is left alone comes back as it was.
 """
 
+from functools import cache
+
 import numpy as np
 
 from uwbench.jit import compiled, u
@@ -14,6 +16,7 @@ LUMA_WEIGHTS |= {9: (0.2627, 0.0593)}
 """Of red and blue, by the matrix's number in ITU-T H.273."""
 
 
+@cache
 def _encoding(matrix: int, full_range: bool, rgb_white: int, yuv_white: int) -> Floats:
     """The 4x4 affine map from RGB samples to YUV samples."""
     red, blue = LUMA_WEIGHTS[matrix]
@@ -22,6 +25,11 @@ def _encoding(matrix: int, full_range: bool, rgb_white: int, yuv_white: int) -> 
     spans, black = (np.full(3, yuv_white), 0) if full_range else (step * np.array([219, 224, 224]), 16)
     offsets = step * np.array([black, 128, 128])
     return np.vstack([np.column_stack([rows * spans[:, None] / rgb_white, offsets]), [0, 0, 0, 1]])
+
+
+@cache
+def _decoding(matrix: int, full_range: bool, white: int) -> Floats:
+    return np.linalg.inv(_encoding(matrix, full_range, white, white)).astype(np.float32)
 
 
 @compiled
@@ -74,7 +82,7 @@ def _halve(rows: Floats, middle: np.float32, halved: Image) -> None:
 def to_rgb(planes: list[Image], width: int, matrix: int, full_range: bool) -> Image:
     """From planes of 8 or 16 bits, whose rows may be padded, to RGB of the same depth."""
     rgb, white = np.empty((len(planes[0]), width, 3), planes[0].dtype), peak(planes[0])
-    decoding = np.linalg.inv(_encoding(matrix, full_range, white, white)).astype(np.float32)
+    decoding = _decoding(matrix, full_range, white)
     _decode(planes[0], planes[1], planes[2], decoding, np.float32(white), rgb.reshape(len(rgb), -1))
     return rgb
 

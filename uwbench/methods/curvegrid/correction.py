@@ -43,7 +43,8 @@ class Correction:
         from uwbench.methods.curvegrid.kernel import correct
 
         image = check_image(image)
-        return correct(image, self.map_levels(np.arange(peak(image) + 1) / peak(image)), self.grid, self.sharpen)
+        tables = self.curves if image.dtype == np.uint8 else self.map_levels(np.linspace(0, 1, peak(image) + 1))
+        return correct(image, tables, self.grid, self.sharpen)
 
     def map_levels(self, levels: Floats) -> Floats:
         """Each curve's values at the same n levels, or at 3 x n levels of its own."""

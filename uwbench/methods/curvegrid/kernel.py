@@ -6,7 +6,7 @@ Bands of rows go to plain threads: Numba's own thread pools are unsafe either ac
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import cv2
@@ -18,7 +18,7 @@ from uwbench.pixels import LUMA, Floats, Image, peak
 from uwbench.threads import thread_count
 
 _PIXELS_A_BAND = 250_000
-_VECTOR = 32
+_VECTOR = 16
 _RED, _GREEN, _BLUE = map(np.float32, LUMA)
 
 
@@ -51,6 +51,19 @@ def _find_detail(above: Floats, grey: Floats, below: Floats, amount: float, colu
 
 
 @compiled
+def _ramp(line: Floats, one: int, other: int, c: int) -> tuple[float, ...]:
+    """Row `c` of one column's matrix, then its change to the other's."""
+    r, g, b, k = line[one, c, 0], line[one, c, 1], line[one, c, 2], line[one, c, 3]
+    return r, g, b, k, line[other, c, 0] - r, line[other, c, 1] - g, line[other, c, 2] - b, line[other, c, 3] - k
+
+
+@compiled
+def _dot(ramp: tuple[float, ...], pixel: tuple[float, ...]) -> float:
+    (r, g, b, k, dr, dg, db, dk), (across, red, green, blue) = ramp, pixel
+    return r * red + g * green + b * blue + k + across * (dr * red + dg * green + db * blue + dk)
+
+
+@compiled
 def _mix(planes: Floats, line: Floats, across: Floats, edges: Floats, mixed: Floats) -> None:
     """One row through its matrices, whose coefficients change linearly between two columns of the grid.
 
@@ -60,13 +73,11 @@ def _mix(planes: Floats, line: Floats, across: Floats, edges: Floats, mixed: Flo
     for column in range(len(line)):
         start, after = u(edges[column]), min(column + 1, len(line) - 1)
         count = u((edges[column + 1] - edges[column] + _VECTOR - 1) // _VECTOR * _VECTOR)
-        for c in range(3):
-            r, g, b, k = line[column, c, 0], line[column, c, 1], line[column, c, 2], line[column, c, 3]
-            dr, dg = line[after, c, 0] - r, line[after, c, 1] - g
-            db, dk = line[after, c, 2] - b, line[after, c, 3] - k
-            for x in range(start, start + count):
-                red, green, blue = planes[0, x], planes[1, x], planes[2, x]
-                mixed[c, x] = r * red + g * green + b * blue + k + across[x] * (dr * red + dg * green + db * blue + dk)
+        to_red, to_green = _ramp(line, column, after, 0), _ramp(line, column, after, 1)
+        to_blue = _ramp(line, column, after, 2)
+        for x in range(start, start + count):
+            pixel = across[x], planes[0, x], planes[1, x], planes[2, x]
+            mixed[0, x], mixed[1, x], mixed[2, x] = _dot(to_red, pixel), _dot(to_green, pixel), _dot(to_blue, pixel)
 
 
 @compiled
@@ -142,19 +153,24 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="curvegrid")
 
 
+@lru_cache(maxsize=8)
+def _columns(width: int, count: int) -> tuple[Floats, Floats]:
+    """How far each pixel is from one column of the grid to the next, and the pixel at which each column starts."""
+    place = np.maximum((np.arange(width) + 0.5) * count / width - 0.5, 0)
+    return np.pad(place % 1, (0, _VECTOR)).astype(np.float32), np.searchsorted(place, np.arange(count + 1))
+
+
 def correct(image: Image, tables: Floats, grid: Floats, sharpen: float) -> Image:
     """`tables` holds each curve's value, on 0..1, at every level of the C-contiguous `image`."""
     height, width, _ = image.shape
-    place = np.maximum((np.arange(width) + 0.5) * grid.shape[1] / width - 0.5, 0)
     source, output = image.reshape(height, -1), np.empty_like(image)
     source.flags.writeable = False  # One compiled version then serves writable and read-only images.
     arguments: tuple[Any, ...] = (
         source,
         np.ascontiguousarray(tables * peak(image), np.float32),
-        np.ascontiguousarray(grid * [1, 1, 1, peak(image)], np.float32),
+        np.ascontiguousarray(grid * np.array([1, 1, 1, peak(image)], np.float32), np.float32),
         np.float32(sharpen),
-        np.pad(place % 1, (0, _VECTOR)).astype(np.float32),
-        np.searchsorted(place, np.arange(grid.shape[1] + 1)),
+        *_columns(width, grid.shape[1]),
         output.reshape(height, -1),
     )
     count = min(height, 1 + height * width // _PIXELS_A_BAND)
