@@ -12,6 +12,7 @@ import scipy.stats
 from helpers import ROOT, paired_folder, scene
 
 import uwbench
+from uwbench import workflows
 from uwbench.benchmark import entries, faults, formats, speed
 from uwbench.benchmark.entries import read_results
 from uwbench.benchmark.evaluate import Exam
@@ -21,6 +22,7 @@ from uwbench.benchmark.provenance import describe_training, read_training_list
 from uwbench.benchmark.results import Result, Training, read_result
 from uwbench.datasets import DATASETS
 from uwbench.weights import read_checkpoint, shipped_checkpoints
+from uwbench.workflows.jobs import Job
 
 
 def entry(method, psnr, **fields):
@@ -298,3 +300,12 @@ def test_a_local_result_adds_columns_to_the_published_one():
     published.model_copy(update={"scores": {"mine": published.scores["psnr"]}}).save(Path("leaderboard"))
     (row,) = (result for result in read_results(dataset="builtin") if result.method == "he")
     assert row.scores.keys() == {"mine", *published.scores}
+
+
+def test_jobs_are_timed_at_both_sizes_and_beside_their_yardstick(cli, monkeypatch):
+    calls = []
+    job = Job("A job", lambda scale: lambda: calls.append(scale), ("Another", lambda: calls.append("other")))
+    monkeypatch.setitem(workflows.GROUPS, "scores", lambda *_: [job])
+    cells = cli("speed", "--workflows", "scores").stdout.splitlines()[-1].strip("| ").split(" | ")
+    assert cells[::3] == ["A job", "Another"] and all(cells) and calls[:4] == [1, "other"] * 2 and calls[-1] == 10
+    cli("speed", "--workflows", "he", fails="no jobs named he")

@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 
 import uwbench
 from uwbench import Correction
+from uwbench.methods.curvegrid import kernel
+from uwbench.methods.curvegrid.assembly import LOCAL, WHOLE, assemble
 from uwbench.methods.curvegrid.operation import apply_correction
-from uwbench.methods.curvegrid.view import summarise
+from uwbench.methods.curvegrid.view import SHARES, measure, summarise
 from uwbench.pixels import from_floats, peak
 from uwbench.tensors import from_batch, to_batch
 
@@ -28,7 +30,9 @@ def enhancer():
 def random_correction(seed, rows=3, columns=5):
     rng = np.random.default_rng(seed)
     return Correction(
-        np.sort(rng.uniform(-0.1, 1.1, (3, 256))), np.eye(3, 4) + rng.normal(0, 0.3, (rows, columns, 3, 4)), 1.5
+        np.sort(rng.uniform(-0.1, 1.1, (3, 256))),
+        np.eye(3, 4) + rng.normal(0, 0.3, (rows, columns, 3, 4)),
+        1.5 * (seed % 3 != 1),
     )
 
 
@@ -144,3 +148,39 @@ def test_empty_water_does_not_turn_to_noise(enhancer):
 
 def test_the_checkpoint_is_small(enhancer):
     assert sum(path.stat().st_size for path in enhancer.checkpoint.folder.iterdir()) < 5e6
+
+
+def assembled(image, share):
+    """The picture under parameters that are all zero, but for the plain balance's share."""
+    batch, whole = to_batch(image), torch.zeros(1, sum(WHOLE))
+    whole[0, 0] = share
+    parts = assemble(measure(*summarise(batch), torch.tensor(SHARES)), whole, torch.zeros(1, LOCAL, 1, 1))
+    return 255 * from_batch(apply_correction(batch, *parts)).clip(0, 1)
+
+
+def test_the_plain_balance_follows_its_formula():
+    grey = scene(0, 512, 512)[..., :1] / 255
+    image = from_floats(grey * [0.1, 0.6, 0.2] + [0.05, 0.2, 0.4])
+    values = image / 255
+    values[..., 0] += 3.2 * (0.5 - values[..., 0].mean()) * (values[..., 1] - values[..., 2] / 2)
+    low, high = np.quantile(values, [0.002, 0.998], axis=(0, 1))
+    span = np.maximum(high - low, 1 / 1.87)
+    expected = 255 * ((values - (low + high - span) / 2) / span).clip(0, 1)
+    assert apart(assembled(image, 20), expected) < 3
+
+
+def test_a_broad_area_is_kept_from_turning_red_and_a_small_one_keeps_its_colour():
+    def redness(side):
+        image = from_floats(scene(0, 256, 256)[..., :1] / 255 * [0.05, 0.5, 0.5] + [0.02, 0.3, 0.3])
+        image[126 - side : 130 + side, 126 - side : 130 + side] = (70, 100, 100)
+        red, green, blue = assembled(image, -20)[128, 128]
+        return red - max(green, blue)
+
+    assert redness(50) < 60 and redness(1) > 120
+
+
+@given(images(most=200))
+def test_the_kernel_summarises_as_the_definition_does(image):
+    (small, counts), (expected, _) = kernel.summarise(image), summarise(to_batch(image))
+    assert apart(small, expected[0].numpy()) < 1 / 255
+    assert (counts @ np.arange(256) / 128**2) == pytest.approx(255 * small.mean((1, 2)), abs=0.51)

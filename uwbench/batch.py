@@ -1,8 +1,6 @@
 """Enhancing a folder of photos and clips, so that a rerun does only what is left."""
 
-import json
 import logging
-import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,13 +13,13 @@ from uwbench import __version__
 from uwbench.enhancer import Enhancer, Source, check_strength, load
 from uwbench.errors import InputError, OutputError, UwbenchError, name_some
 from uwbench.files import PathLike, writing
+from uwbench.journal import JOURNAL, Journal
 from uwbench.media.folders import CLIPS, PHOTOS, fold, is_clip, list_files, output_name
 from uwbench.methods import DEFAULT_METHOD
 from uwbench.photos import enhanced_file
 from uwbench.threads import map_ahead
 
 log = logging.getLogger(__name__)
-JOURNAL = ".uwbench-journal"
 _READABLE = PHOTOS | CLIPS
 
 
@@ -30,34 +28,6 @@ class Report:
     written: int = 0
     already_done: int = 0
     failures: dict[Path, str] = field(default_factory=dict)
-
-
-class _Journal:
-    """One line for each output: which input and settings made it. Files are known by their size and time.
-
-    A line is written before its file takes its place, so no kill can leave an output that is unaccounted for.
-    """
-
-    def __init__(self, folder: Path, settings: str) -> None:
-        self._path, self._settings, self._busy = folder / JOURNAL, settings, threading.Lock()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with self._path.open("a+b") as file:
-                file.seek(0)
-                self._lines = {hash(line.strip()) for line in file}
-        except OSError as error:
-            raise OutputError(f"Cannot write to {folder}: {error.strerror}") from error
-
-    def _line(self, source: Path, target: Path, made: Path) -> bytes:
-        stamps = [[status.st_size, int(status.st_mtime)] for status in (source.stat(), made.stat())]
-        return json.dumps([1, target.relative_to(self._path.parent).as_posix(), self._settings, *stamps]).encode()
-
-    def has(self, source: Path, target: Path) -> bool:
-        return hash(self._line(source, target, target)) in self._lines
-
-    def add(self, source: Path, target: Path, partial: Path) -> None:
-        with self._busy, self._path.open("ab") as file:
-            file.write(b"\n" + self._line(source, target, partial))
 
 
 def _find_inputs(source: Path, target: Path) -> list[Path]:
@@ -130,7 +100,7 @@ def _enhance_all(
     inputs: dict[Path, Path], target: Path, enhancer: Enhancer, strength: float, overwrite: bool, progress: bool
 ) -> Report:
     plan = _plan(inputs, target)
-    journal = _Journal(target, f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}")
+    journal = Journal(target, f"uwbench {__version__} {enhancer.identity} strength {float(check_strength(strength))}")
 
     def enhance(path: Path) -> tuple[Path, bool | str]:
         """True if written, False if already done, or else what went wrong."""

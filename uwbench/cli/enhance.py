@@ -1,10 +1,24 @@
 """`uwbench enhance` and `uwbench fit`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import click
 
 from uwbench.cli import options
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Searching freshly imported modules for garbage, as they load and at exit, is a third of one photo's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @click.command()
@@ -30,21 +44,23 @@ def enhance(
     import uwbench
     from uwbench.media.folders import is_clip, output_name
 
-    enhancer = uwbench.load(uwbench.Correction.load(look) if look else method, device)
     source, target = sources[0], Path(output)
-    if len(sources) > 1 or source.is_dir():
-        if len(sources) > 1:
-            report = uwbench.enhance_files(sources, target, enhancer, strength, overwrite, progress=True)
+    many = len(sources) > 1 or source.is_dir()
+    with nullcontext() if many or is_clip(source) else _without_collection():
+        settings = uwbench.load(uwbench.Correction.load(look) if look else method, device), strength, overwrite
+        if many:
+            if len(sources) > 1:
+                report = uwbench.enhance_files(sources, target, *settings, progress=True)
+            else:
+                report = uwbench.enhance_folder(source, target, *settings, progress=True)
+            click.echo(f"{report.written} written, {report.already_done} already done, {len(report.failures)} failed")
+            raise SystemExit(1 if report.failures else 0)
+        if target.is_dir() or output.endswith(("/", "\\")):
+            target /= output_name(source)
+        if is_clip(source):
+            uwbench.enhance_clip(source, target, *settings, progress=True)
         else:
-            report = uwbench.enhance_folder(source, target, enhancer, strength, overwrite, progress=True)
-        click.echo(f"{report.written} written, {report.already_done} already done, {len(report.failures)} failed")
-        raise SystemExit(1 if report.failures else 0)
-    if target.is_dir() or output.endswith(("/", "\\")):
-        target /= output_name(source)
-    if is_clip(source):
-        uwbench.enhance_clip(source, target, enhancer, strength, overwrite, progress=True)
-    else:
-        uwbench.enhance_photo(source, target, enhancer, strength, overwrite)
+            uwbench.enhance_photo(source, target, *settings)
     click.echo(f"Wrote {target}")
 
 
