@@ -1,4 +1,5 @@
 import errno
+import os
 import random
 import subprocess
 import sys
@@ -188,3 +189,19 @@ def test_a_damaged_photo_does_not_stop_a_fit(murky):
     whole = uwbench.fit_look("site")
     Path("site/b.png").write_text("no")
     assert uwbench.fit_look("site").to_json() == whole.to_json()
+
+
+def test_originals_stay_originals_beside_outputs(cli):
+    for index, name in enumerate(["trip/c.png", "trip/day/c.png", "more/a.png", "more/b.png"]):
+        uwbench.write_image(name, scene(index))
+    cli("enhance", "more/a.png", "more/b.png", "-o", "trip/day")
+    cli("enhance", "trip", "-o", "trip/day", "--overwrite", fails="holds inputs")
+    assert uwbench.enhance_folder("trip", "out").written == 2 and Path("out/day/c.png").exists()
+
+
+def test_frames_of_one_name_size_and_time_are_told_apart():
+    for index, side in enumerate(["left", "right"]):
+        uwbench.write_image(f"{side}/a.tif", scene(index))
+        os.utime(f"{side}/a.tif", (1e9, 1e9))
+    uwbench.enhance_folder("left", "out")
+    assert uwbench.enhance_folder("right", "out").failures

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import uwbench
 from uwbench.clips import Smoother
 from uwbench.media import yuv
+from uwbench.media.video import read_frames
 
 pytestmark = needs_ffmpeg
 COLOUR = (40, 150, 190)
@@ -177,3 +178,13 @@ def test_a_frame_that_is_left_alone_comes_back_as_it_was(matrix, full_range, hal
     deep = [plane.astype(dtype) * (256 if dtype == "u2" else 1) for plane in planes]
     yuv.fill_planes(back, yuv.to_rgb(deep, 2 * half, matrix, full_range), matrix, full_range)
     assert max(map(apart, back, planes)) <= full_range
+
+
+@pytest.mark.parametrize("second", [("bt709", "pc"), ("smpte170m", "tv")])
+def test_tags_may_change_within_a_clip(second):
+    for name, (matrix, levels) in {"a.ts": ("bt709", "tv"), "b.ts": second}.items():
+        convert = f"scale=out_color_matrix={matrix}:out_range={levels},format=yuv420p"
+        make(name, "-vf", convert, "-c:v", "libx264", "-colorspace", matrix, "-color_range", levels)
+    Path("both.mts").write_bytes(Path("a.ts").read_bytes() + Path("b.ts").read_bytes())
+    *_, (last, _) = read_frames(Path("both.mts"))
+    assert apart(last[20, 20], COLOUR) <= 3

@@ -13,7 +13,7 @@ from uwbench import __version__
 from uwbench.enhancer import Enhancer, Source, check_strength, load
 from uwbench.errors import InputError, OutputError, UwbenchError, name_some
 from uwbench.files import PathLike, writing
-from uwbench.journal import JOURNAL, Journal
+from uwbench.journal import Journal, outputs_in
 from uwbench.media.folders import CLIPS, PHOTOS, fold, is_clip, list_files, output_name
 from uwbench.methods import DEFAULT_METHOD
 from uwbench.photos import enhanced_file
@@ -33,13 +33,15 @@ class Report:
 def _find_inputs(source: Path, target: Path) -> list[Path]:
     if source.resolve() == target.resolve():
         raise OutputError(f"{target} is the input folder, whose files are never overwritten; choose another output")
-    inside = source.resolve() in target.resolve().parents and target.is_dir()
-    if inside and not (target / JOURNAL).exists() and list_files(target, _READABLE):
-        raise OutputError(f"{target} holds inputs, which are never overwritten; choose another output folder")
-    files = list_files(source, None, leave_out=target)
-    # An earlier run's output folder, known by its journal, is not input either.
-    earlier = {f for f in {p for path in files for p in path.parents if source in p.parents} if (f / JOURNAL).exists()}
-    files = [path for path in files if earlier.isdisjoint(path.parents)]
+    files = list_files(source, None)
+    # What an earlier run wrote into a subfolder is not input. The input folder's own outputs were asked for by name.
+    folders = {parent for folder in {path.parent for path in files} for parent in (folder, *folder.parents)}
+    made = {path for folder in folders if source in folder.parents for path in outputs_in(folder)}
+    files = [path for path in files if path not in made]
+    if source.resolve() in target.resolve().parents:
+        inside = source / target.resolve().relative_to(source.resolve())
+        if any(path.suffix.lower() in _READABLE and path.is_relative_to(inside) for path in files):
+            raise OutputError(f"{target} holds inputs, which are never overwritten; choose another output folder")
     inputs = [path for path in files if path.suffix.lower() in _READABLE]
     if others := Counter(path.suffix or path.name for path in files if path.suffix.lower() not in _READABLE):
         kinds = name_some(f"{count} {kind}" for kind, count in others.most_common())

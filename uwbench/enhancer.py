@@ -161,6 +161,8 @@ def load(
         look.identity = look.name
         return look
     method = source if isinstance(source, Method) else _named_method(source)
+    if weights and not (method and method.network):
+        raise InputError("`weights` goes with the name or the record of a network")
     if method and not (method.network and (weights or (shipped("checkpoints") / method.name).is_dir())):
         return Enhancer(method)
     place = weights or (source.name if isinstance(source, Method) else source)

@@ -1,8 +1,10 @@
 """Writing files whole or not at all, and finding the files that ship with the package."""
 
 import os
+import platform
 import re
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -11,14 +13,15 @@ from pathlib import Path
 from uwbench.errors import InputError, OutputError
 
 PathLike = str | os.PathLike[str]
+_MARK = f".uwbench-{zlib.crc32(platform.node().encode()):08x}-"  # Another machine's process ids mean nothing here.
 
 
 @lru_cache(maxsize=1024)
 def _remove_abandoned(folder: Path) -> None:
-    for path in folder.glob(".uwbench-*.partial*"):
+    for path in folder.glob(f"{_MARK}*.partial*"):
         from psutil import pid_exists
 
-        if (owner := re.match(r"\.uwbench-(\d+)-", path.name)) and not pid_exists(int(owner[1])):
+        if (owner := re.match(r"(\d+)-", path.name.removeprefix(_MARK))) and not pid_exists(int(owner[1])):
             with suppress(OSError):
                 path.unlink()
 
@@ -29,7 +32,7 @@ def writing(path: Path) -> Iterator[Path]:
 
     The sibling is this writer's alone, and names its process, so that a later run can remove what a killed one left.
     """
-    partial = path.with_name(f".uwbench-{os.getpid()}-{secrets.token_hex(4)}.partial{path.suffix}")
+    partial = path.with_name(f"{_MARK}{os.getpid()}-{secrets.token_hex(4)}.partial{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove_abandoned(path.parent.absolute())

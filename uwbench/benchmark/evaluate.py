@@ -85,10 +85,9 @@ def _training(enhancer: Enhancer, exam: Exam) -> Training:
 
 def _replaceable(exam: Exam, path: Path) -> Result | None:
     """The result at `path`, if there is one. One that a rerun could not bring back is never replaced."""
-    try:
-        old = read_result(path)
-    except InputError:
+    if not path.exists():
         return None
+    old = read_result(path)
     if old.origin != "measured":
         raise OutputError(f"{path} is a submitted entry; choose another folder with -o")
     if old.fingerprint != exam.fingerprint:

@@ -1,6 +1,7 @@
 """The Gradio demo: one file a tab."""
 
 import os
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,13 @@ class _UploadsOnly(gr.Blocks):
         return await super().preprocess_data(block_fn, inputs, *args, **kwargs)
 
 
+class _GrowingSet(set[str]):
+    """Gradio's sweep of old files stops for good if one is added while it runs, unless it walks a copy."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.copy())
+
+
 def build() -> gr.Blocks:
     examples = make_examples()
     warm_up()
@@ -51,6 +59,7 @@ def build() -> gr.Blocks:
             leaderboard.build(tab)
         with gr.Tab("Submit"):
             submit.build()
+    demo.temp_file_sets[0] = demo.upload_file_set = _GrowingSet()
     return demo.queue(max_size=limits.QUEUE, default_concurrency_limit=limits.AT_ONCE, api_open=False)
 
 

@@ -26,13 +26,13 @@ def output_name(source: Path) -> str:
     return source.name + (".mp4" if is_clip(source) else ".tif")
 
 
-def list_files(folder: Path, suffixes: Collection[str] | None = PHOTOS, leave_out: Path | None = None) -> list[Path]:
-    """The files below `folder`, of any kind for None, sorted. Hidden and system ones, and `leave_out`, are left."""
+def list_files(folder: Path, suffixes: Collection[str] | None = PHOTOS) -> list[Path]:
+    """The files below `folder`, of any kind for None, sorted. Hidden and system ones are left out."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read the folder {error.filename}: {error.strerror}")
 
-    seen = {leave_out.resolve()} if leave_out else set()
+    seen: set[Path] = set()
     found: list[Path] = []
     for parent, children, names in os.walk(folder, onerror=refuse, followlinks=True):
         if (real := Path(parent).resolve()) in seen:  # Also stops at a link that leads back up the tree.

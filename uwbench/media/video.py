@@ -77,17 +77,26 @@ class _Converter:
     def __init__(self, first: Any) -> None:
         self.matrix = _matrix(first)
         self.range = _FULL if first.color_range == _FULL and not first.format.is_rgb else _LIMITED
-        self._size = {"width": first.width, "height": first.height}
-        deep = first.format.components[0].bits > 8
-        self._layout, self._dtype = ("yuv420p16le", "<u2") if deep else ("yuv420p", "u1")
-        self._reformatter = _av().video.reformatter.VideoReformatter()
+        layout, self._dtype = ("yuv420p16le", "<u2") if first.format.components[0].bits > 8 else ("yuv420p", "u1")
+        reformatter = _av().video.reformatter
+        self._reformatter = reformatter.VideoReformatter()
+        self._wanted = {
+            "width": first.width,
+            "height": first.height,
+            "format": layout,
+            "dst_colorspace": self.matrix,
+            "dst_color_range": self.range,
+            "interpolation": reformatter.Interpolation.BILINEAR | reformatter.Interpolation.ACCURATE_RND,
+        }
 
     def to_rgb(self, frame: Any) -> Image:
         """Most footage is already 8-bit 4:2:0, which the reformatter passes through."""
-        frame.colorspace, frame.color_range = (_RGB, _FULL) if frame.format.is_rgb else (self.matrix, self.range)
-        frame = self._reformatter.reformat(
-            frame, format=self._layout, dst_colorspace=self.matrix, dst_color_range=self.range, **self._size
-        )
+        if frame.format.is_rgb:
+            frame.colorspace, frame.color_range = _RGB, _FULL
+        else:
+            frame.colorspace = frame.colorspace if frame.colorspace in yuv.LUMA_WEIGHTS else self.matrix
+            frame.color_range = frame.color_range or _LIMITED
+        frame = self._reformatter.reformat(frame, **self._wanted)
         return yuv.to_rgb(_planes(frame, self._dtype), frame.width, self.matrix, self.range == _FULL)
 
     def to_yuv(self, image: Image) -> Any:
