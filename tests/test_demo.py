@@ -235,3 +235,12 @@ def test_sort_and_download_the_leaderboard(page):
     page.get_by_role("menuitem", name="Sort ascending").click()
     expect(first).to_contain_text("udcp")
     assert r"\begin{tabular}" in download(page, page.get_by_role("button", name="Download LaTeX")).read_text()
+
+
+def test_on_a_phone_the_tab_menu_opens_over_the_picture(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.get_by_role("tab", name="Simulate").click()
+    expect(page.locator("#simulate-picture img")).to_be_visible()
+    page.locator(".overflow-menu > button").click()
+    page.locator(".overflow-dropdown").get_by_text("Leaderboard").click()
+    expect(page.locator("#leaderboard-table")).to_be_visible()

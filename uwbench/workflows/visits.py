@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import closing, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +31,9 @@ def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
 
     entry = read_result(shipped("leaderboard") / "uieb-256/he.json")
     entry_file = entry.model_copy(update={"method": "Mine", "origin": "self-reported"}).save(scratch)
-    with closing(demo), closing(client):
+    with ExitStack() as stack:
+        stack.callback(demo.close, verbose=False)
+        stack.callback(client.close)
         for method in ("curvegrid", "stretch", "cabanet"):
             yield Job(f"Demo: Enhance with `{method}`, 1080p", partial(enhancing, method))
         if clip:
