@@ -38,11 +38,11 @@ def _find_inputs(source: Path, target: Path) -> list[Path]:
     folders = {parent for folder in {path.parent for path in files} for parent in (folder, *folder.parents)}
     made = {path for folder in folders if source in folder.parents for path in outputs_in(folder)}
     files = [path for path in files if path not in made]
+    inputs = [path for path in files if path.suffix.lower() in _READABLE]
     if source.resolve() in target.resolve().parents:
         inside = source / target.resolve().relative_to(source.resolve())
-        if any(path.suffix.lower() in _READABLE and path.is_relative_to(inside) for path in files):
+        if any(path.is_relative_to(inside) for path in inputs):
             raise OutputError(f"{target} holds inputs, which are never overwritten; choose another output folder")
-    inputs = [path for path in files if path.suffix.lower() in _READABLE]
     if others := Counter(path.suffix or path.name for path in files if path.suffix.lower() not in _READABLE):
         kinds = name_some(f"{count} {kind}" for kind, count in others.most_common())
         log.info(f"Passed over, as not photos or clips that uwbench reads: {kinds}")

@@ -60,7 +60,8 @@ def fit_look(source: PathLike, method: Source = DEFAULT_METHOD, progress: bool =
     def corrections() -> Iterator[Correction]:
         studies = map_ahead(partial(_study, enhancer), pictures)
         total = len(pictures) if isinstance(pictures, list) else None
-        for correction, colours in filter(None, tqdm(studies, total=total, unit="frame", disable=not progress or None)):
+        bar = tqdm(studies, total=total, unit="frame", disable=None if progress else True)
+        for correction, colours in filter(None, bar):
             samples.append(colours)
             yield correction
         if not samples:

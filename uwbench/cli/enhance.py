@@ -2,12 +2,16 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from uwbench.cli import options
+
+if TYPE_CHECKING:
+    from uwbench.batch import Report
 
 
 @contextmanager
@@ -19,6 +23,11 @@ def _without_collection() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _exit_with(report: "Report") -> NoReturn:
+    click.echo(f"{report.written} written, {report.already_done} already done, {len(report.failures)} failed")
+    raise SystemExit(1 if report.failures else 0)
 
 
 @click.command()
@@ -44,23 +53,21 @@ def enhance(
     import uwbench
     from uwbench.media.folders import is_clip, output_name
 
+    def settings() -> "tuple[uwbench.Enhancer, float, bool]":
+        return uwbench.load(uwbench.Correction.load(look) if look else method, device), strength, overwrite
+
     source, target = sources[0], Path(output)
-    many = len(sources) > 1 or source.is_dir()
-    with nullcontext() if many or is_clip(source) else _without_collection():
-        settings = uwbench.load(uwbench.Correction.load(look) if look else method, device), strength, overwrite
-        if many:
-            if len(sources) > 1:
-                report = uwbench.enhance_files(sources, target, *settings, progress=True)
-            else:
-                report = uwbench.enhance_folder(source, target, *settings, progress=True)
-            click.echo(f"{report.written} written, {report.already_done} already done, {len(report.failures)} failed")
-            raise SystemExit(1 if report.failures else 0)
-        if target.is_dir() or output.endswith(("/", "\\")):
-            target /= output_name(source)
-        if is_clip(source):
-            uwbench.enhance_clip(source, target, *settings, progress=True)
-        else:
-            uwbench.enhance_photo(source, target, *settings)
+    if len(sources) > 1:
+        _exit_with(uwbench.enhance_files(sources, target, *settings(), progress=True))
+    if source.is_dir():
+        _exit_with(uwbench.enhance_folder(source, target, *settings(), progress=True))
+    if target.is_dir() or output.endswith(("/", "\\")):
+        target /= output_name(source)
+    if is_clip(source):
+        uwbench.enhance_clip(source, target, *settings(), progress=True)
+    else:
+        with _without_collection():
+            uwbench.enhance_photo(source, target, *settings())
     click.echo(f"Wrote {target}")
 
 

@@ -15,30 +15,29 @@ from uwbench.demo.exchange import PHOTO_TYPES, offer, preview, private_path, rec
 from uwbench.demo.runtime import enhancer_for, offered_methods, run
 from uwbench.errors import InputError
 from uwbench.media.folders import CLIPS, is_clip, output_name
-from uwbench.media.images import read_image
+from uwbench.media.images import Photo, read_image
 from uwbench.media.video import measure_clip
 from uwbench.methods import DEFAULT_METHOD
 from uwbench.photos import output_bytes
-from uwbench.pixels import size_of
-
-Shown = tuple[Any, Any, str | None, str]
-"""The before and after pictures, the clip, the download and a line of status."""
+from uwbench.pixels import Image, size_of
 
 
-def _photo(source: Path, method: str, strength: float) -> Iterator[Shown]:
-    """The preview comes first, because encoding the full-size file can take longer than everything else."""
+def _photo(source: Path, method: str, strength: float) -> tuple[Image, Photo, str]:
+    """The pixels before, the photo after, and a line of status."""
     photo = receive(str(source))
     outcome = run(method, photo.pixels, strength)
-    pictures = gr.ImageSlider(value=(preview(photo.pixels), preview(outcome.pixels)), visible=True)
     status = f"{method} corrected {size_of(photo.pixels)} pixels "
     status += f"in {1000 * outcome.seconds:,.0f} ms on the {outcome.device}."
-    yield pictures, gr.Video(value=None, visible=False), None, status
+    return photo.pixels, replace(photo, pixels=outcome.pixels), status
+
+
+def _download(source: Path, enhanced: Photo, strength: float) -> str:
     name = f"enhanced-{output_name(source)[-100:]}"
-    content = output_bytes(source, Path(name), replace(photo, pixels=outcome.pixels), strength)
-    yield pictures, gr.Video(value=None, visible=False), offer(name, content), status
+    return offer(name, output_bytes(source, Path(name), enhanced, strength))
 
 
-def _clip(source: Path, method: str, strength: float) -> Iterator[Shown]:
+def _clip(source: Path, method: str, strength: float) -> tuple[str, str]:
+    """The enhanced file, and a line of status."""
     width, height, seconds, frames = measure_clip(source)
     if seconds > limits.CLIP_SECONDS or width * height * frames > limits.CLIP_PIXELS:
         raise InputError(
@@ -51,30 +50,38 @@ def _clip(source: Path, method: str, strength: float) -> Iterator[Shown]:
     status = (
         f"{method} corrected {frames} frames of {width}x{height} in {time.perf_counter() - start:.1f} s on the CPU."
     )
-    yield (
-        gr.ImageSlider(value=None, visible=False),
-        gr.Video(value=str(target), visible=True),
-        str(target),
-        status,
-    )
+    return str(target), status
 
 
-def _stages(file: str | None, method: str, strength: float) -> Iterator[Shown]:
-    yield gr.skip(), gr.skip(), None, ""  # If this fails, the last file must not pass for its result.
-    if file is not None:
-        with reporting():
-            yield from (_clip if is_clip(Path(file)) else _photo)(Path(file), method, strength)
+def _button(path: str | None) -> gr.DownloadButton:
+    return gr.DownloadButton(value=path, interactive=path is not None)
 
 
 def _show(file: str | None, method: str, strength: float) -> Iterator[tuple[Any, ...]]:
-    for pictures, clip, path, status in _stages(file, method, strength):
-        yield pictures, clip, gr.DownloadButton(value=path, interactive=path is not None), status
+    """The pictures, the clip, the download and the status. Previews come first, since a full-size file takes longer."""
+    yield gr.skip(), gr.skip(), _button(None), ""  # If this fails, the last file must not pass for its result.
+    if file is None:
+        return
+    with reporting():
+        if is_clip(source := Path(file)):
+            path, status = _clip(source, method, strength)
+            yield gr.ImageSlider(value=None, visible=False), gr.Video(value=path, visible=True), _button(path), status
+            return
+        before, after, status = _photo(source, method, strength)
+        pictures = gr.ImageSlider(value=(preview(before), preview(after.pixels)), visible=True)
+        yield pictures, gr.Video(value=None, visible=False), _button(None), status
+        yield pictures, gr.Video(value=None, visible=False), _button(_download(source, after, strength)), status
 
 
 def enhance(file: str | None, method: str = DEFAULT_METHOD, strength: float = 1.0) -> tuple[str | None, str]:
     """Enhance a photo or a short clip: the full-size file, and the time that it took."""
-    *_, (_, _, path, status) = _stages(file, method, strength)
-    return path, status
+    if file is None:
+        return None, ""
+    with reporting():
+        if is_clip(source := Path(file)):
+            return _clip(source, method, strength)
+        _, after, status = _photo(source, method, strength)
+        return _download(source, after, strength), status
 
 
 def build(examples: Examples) -> None:

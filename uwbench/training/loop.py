@@ -66,7 +66,7 @@ def train(
         pairs = validation_pairs(Feed(held, scenes, settings, device))
         with closing(Recorder(method, folder, config, pairs, device)) if rank == 0 else nullcontext() as recorder:
             if recorder and start and not resuming:
-                recorder.score(start, 0)
+                recorder.score(start.folder, 0)
             _run(method, state, feed, rank, device, recorder)
         return recorder.scores if recorder else {}
 

@@ -14,7 +14,7 @@ from uwbench.tensors import device_name
 from uwbench.training.card import model_card
 from uwbench.training.state import State
 from uwbench.training.validation import Pairs, validate
-from uwbench.weights import CARD, Checkpoint, Config, read_checkpoint, write_config
+from uwbench.weights import CARD, Config, read_checkpoint, write_config
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +29,14 @@ class Recorder:
     def save(self, state: State) -> None:
         """Write the checkpoint, then score what was written."""
         state.save(self.folder)
-        self.score(read_checkpoint(self.folder), state.step)
+        self.score(self.folder, state.step)
         write_file(self.folder / CARD, model_card(self.config, self.scores, device_name(self.device)))
 
-    def score(self, checkpoint: Checkpoint, step: int) -> None:
+    def score(self, checkpoint: Path, step: int) -> None:
         if not self.pairs:
             return
-        self.scores, sheet = validate(Enhancer(self.method, checkpoint, device=str(self.device)), self.pairs)
+        enhancer = Enhancer(self.method, read_checkpoint(checkpoint), device=str(self.device))
+        self.scores, sheet = validate(enhancer, self.pairs)
         write_image(self.folder / "samples.png", sheet)
         self.curves.add_image("input, output, target", sheet, step, dataformats="HWC")
         for name, value in self.scores.items():
