@@ -11,12 +11,11 @@ from uwbench.workflows import files, scores, training, visits
 from uwbench.workflows.jobs import Call, Job
 
 GROUPS = {"files": files.jobs, "scores": scores.jobs, "training": training.jobs, "demo": visits.jobs}
-_ROUNDS = 7
 
 
-def _side_by_side(ours: Call, theirs: Call) -> list[str]:
+def _side_by_side(ours: Call, theirs: Call, count: int) -> list[str]:
     """The two take turns, after a round to warm up, so that a machine's changing load falls on both."""
-    rounds = [(timeit(ours, number=1), timeit(theirs, number=1)) for _ in range(_ROUNDS + 1)][1:]
+    rounds = [(timeit(ours, number=1), timeit(theirs, number=1)) for _ in range(count + 1)][1:]
     medians = [f"{1000 * statistics.median(side):,.1f}" for side in zip(*rounds, strict=True)]
     return [*medians, f"{statistics.median(one / other for one, other in rounds):.2f}"]
 
@@ -25,7 +24,7 @@ def _row(job: Job) -> str:
     def alone(scale: int) -> str:
         return f"{time_call(job.make(scale), least=3).median:,.1f}"
 
-    ours, theirs, ratio = _side_by_side(job.make(1), job.beside[1]) if job.beside else (alone(1), "", "")
+    ours, theirs, ratio = _side_by_side(job.make(1), job.beside[1], job.rounds) if job.beside else (alone(1), "", "")
     cells = [job.name, ours, alone(10) if job.scales else "", job.beside[0] if job.beside else "", theirs, ratio]
     return f"| {' | '.join(cells)} |"
 

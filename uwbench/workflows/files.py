@@ -12,7 +12,7 @@ import psutil
 from uwbench.batch import enhance_folder
 from uwbench.benchmark.speed import sample_frame
 from uwbench.clips import enhance_clip
-from uwbench.enhancer import load
+from uwbench.enhancer import load, runnable_methods
 from uwbench.looks import fit_look
 from uwbench.media.images import read_photo, write_image, write_photo
 from uwbench.media.video import transcode
@@ -36,6 +36,8 @@ def peak_memory(scratch: Path, count: int) -> float:
         with suppress(psutil.NoSuchProcess):
             most = max(most, process.memory_info().rss)
         time.sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, words)
     return most / 1e6
 
 
@@ -43,7 +45,7 @@ def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
     enhancer, large = load(), _folder(scratch, 12, (4000, 3000))
 
     def enhance(folder: Path) -> Call:
-        return partial(enhance_folder, folder, scratch / "out", enhancer, overwrite=True)
+        return partial(enhance_folder, folder, scratch / "out" / folder.name, enhancer, overwrite=True)
 
     def copy() -> object:
         return list(map_ahead(lambda p: write_photo(scratch / "copy" / p.name, read_photo(p)), large.glob("*.jpg")))
@@ -56,10 +58,12 @@ def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
 
     yield Job("`uwbench --help`", lambda _: command("--help"), scales=False)
     yield Job("`uwbench enhance`, one 12 MP JPEG", lambda _: from_cold(large / "0.jpg", "curvegrid"), scales=False)
-    for method in ("curvegrid", "stretch", "cabanet"):
+    for method in runnable_methods():
         yield Job(f"`uwbench enhance -m {method}`, one 1080p JPEG", partial(usual_from_cold, method))
     yield Job("Folder of twelve 12 MP JPEGs", lambda _: enhance(large), ("Decode and encode them", copy), False)
-    yield Job("Folder of 1,000 frames at 320x240", lambda scale: enhance(_folder(scratch, 1000 * scale)))
+    few, many = enhance(_folder(scratch, 1000)), enhance(_folder(scratch, 10_000))
+    tenfold = "1,000 frames ten times", lambda: [few() for _ in range(10)]
+    yield Job("Folder of 10,000 frames at 320x240", lambda _: many, tenfold, scales=False, rounds=3)
     yield Job("Fitting a look to 100 such frames", lambda n: partial(fit_look, _folder(scratch, 100 * n), enhancer))
     if clip:
         ours = partial(enhance_clip, clip, output := scratch / "clip.mp4", enhancer, overwrite=True)

@@ -22,6 +22,7 @@ class Job:
     make: Callable[[int], Call]
     beside: tuple[str, Call] | None = None
     scales: bool = True
+    rounds: int = 7
 
 
 def command_line(*arguments: object) -> list[str]:

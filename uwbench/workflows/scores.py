@@ -1,6 +1,7 @@
 """Timed jobs on metrics, the benchmark and the leaderboard."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,9 +9,13 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 from uwbench.benchmark.evaluate import evaluate
 from uwbench.enhancer import load
+from uwbench.errors import MissingError
 from uwbench.metrics import METRICS, score
+from uwbench.pixels import Image, shrink
 from uwbench.simulation.sampler import generator
 from uwbench.workflows.jobs import Call, Job, command, frame, photo
+
+log = logging.getLogger(__name__)
 
 
 def _leaderboard(scratch: Path, scale: int) -> Call:
@@ -25,17 +30,25 @@ def _leaderboard(scratch: Path, scale: int) -> Call:
 def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
     pairs = {scale: (image := frame(scale), load("stretch").enhance(image)) for scale in (1, 10)}
 
-    def scoring(metrics: str, scale: int) -> Call:
-        return partial(score, *pairs[scale], metrics)
+    def scoring(sizes: Mapping[int, Sequence[Image]], metrics: str, scale: int) -> Call:
+        return partial(score, sizes[scale][0], sizes[scale][1], metrics)
 
     def with_scikit_image() -> object:
         window = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
         return peak_signal_noise_ratio(*pairs[1]), structural_similarity(*pairs[1], channel_axis=2, **window)
 
-    yield Job("`psnr` and `ssim` at 1080p", partial(scoring, "psnr,ssim"), ("scikit-image", with_scikit_image))
+    yield Job("`psnr` and `ssim` at 1080p", partial(scoring, pairs, "psnr,ssim"), ("scikit-image", with_scikit_image))
     for metric in METRICS.all():
         if not metric.extra:
-            yield Job(f"`{metric.name}` at 1080p", partial(scoring, metric.name))
+            yield Job(f"`{metric.name}` at 1080p", partial(scoring, pairs, metric.name))
+    small = {scale: tuple(shrink(side, round(340 * scale**0.5)) for side in pairs[1]) for scale in (1, 10)}
+    for name in (metric.name for metric in METRICS.all() if metric.extra):
+        try:
+            score(small[1][0], small[1][1], name)
+        except MissingError as error:
+            log.warning(f"{name} is not timed. {error}")
+        else:
+            yield Job(f"`{name}` at 340x191", partial(scoring, small, name))
     yield Job("`uwbench score`, a 1080p pair", lambda scale: command("score", *[photo(scratch, scale)] * 2))
     again, first = partial(evaluate, "cabanet", output=scratch / "results"), partial(evaluate, "cabanet")
     yield Job("Scoring `cabanet` on `builtin` again", lambda _: again, ("The first time", first), scales=False)

@@ -34,7 +34,7 @@ def jobs(scratch: Path, clip: Path | None) -> Iterator[Job]:
     with ExitStack() as stack:
         stack.callback(demo.close, verbose=False)
         stack.callback(client.close)
-        for method in ("curvegrid", "stretch", "cabanet"):
+        for method in offered_methods():
             yield Job(f"Demo: Enhance with `{method}`, 1080p", partial(enhancing, method))
         if clip:
             yield Job("Demo: Enhance the clip", lambda _: visit("enhance", clip, "curvegrid", 1), scales=False)
